@@ -14,6 +14,7 @@ from misinfo_cli.text.exact import run_judge
 
 _KIND = "teacher states"
 _PAIRS_A_TASK = 250
+_STORED = "<f2"
 
 Loader = Callable[[Path], nli.Judge]
 
@@ -45,24 +46,24 @@ def consult(
 
     A run that was stopped goes on where it was.
     """
-    parts = ((True, pairs[:answers]), (False, pairs[answers:]))
     identity = cache.key(hub.fingerprint(folder), nli.TEMPLATE, name)
-    done = []
-    for answer, part in parts:
-        tasks = [part[at : at + _PAIRS_A_TASK] for at in range(0, len(part), _PAIRS_A_TASK)]
-        keys = [cache.key(identity, str(answer), repr(task)) for task in tasks]
-        found = cache.get_many(_KIND, keys)
-        missing = {key: task for key, task in zip(keys, tasks, strict=True) if key not in found}
-        function = partial(_study, load, folder, answer)
-        results = run_judge(function, list(missing.values()), name, jobs)
-        for key, rows in zip(missing, results, strict=True):
-            found[key] = rows.astype("<f2").tobytes()
-            cache.put_many(_KIND, {key: found[key]})
-        done += [
-            np.frombuffer(found[key], "<f2").reshape(len(task), -1)
-            for key, task in zip(keys, tasks, strict=True)
-        ]
-    table = np.concatenate(done)
+    keys = {pair: cache.key(identity, *pair) for pair in pairs}
+    found = cache.get_many(_KIND, keys.values())
+
+    def is_missing(pair: nli.Pair, answer: bool) -> bool:
+        row = found.get(keys[pair])
+        return row is None or (answer and bool(np.isnan(np.frombuffer(row, _STORED)[0])))
+
+    for answer, part in ((True, pairs[:answers]), (False, pairs[answers:])):
+        missing = [pair for pair in part if is_missing(pair, answer)]
+        tasks = [missing[at : at + _PAIRS_A_TASK] for at in range(0, len(missing), _PAIRS_A_TASK)]
+        results = run_judge(partial(_study, load, folder, answer), tasks, name, jobs)
+        for task, rows in zip(tasks, results, strict=True):
+            stored = zip(task, rows.astype(_STORED), strict=True)
+            new = {keys[pair]: row.tobytes() for pair, row in stored}
+            cache.put_many(_KIND, new)
+            found |= new
+    table = np.array([np.frombuffer(found[keys[pair]], _STORED) for pair in pairs])
     return table[:, 0].astype(np.float32), table[:, 1:]
 
 
