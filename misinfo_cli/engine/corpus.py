@@ -1,7 +1,6 @@
 """Posts → units. Posts are spooled to disk and sorted there, so memory stays flat."""
 
 import logging
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +20,7 @@ from misinfo_cli.io import names
 from misinfo_cli.io.columns import find_column, require_column
 from misinfo_cli.io.language import UNKNOWN
 from misinfo_cli.io.output import as_text
+from misinfo_cli.io.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 
@@ -149,8 +149,8 @@ def spool(
     batches: Iterable[pd.DataFrame], study: Study, settings: Settings, keep: Sequence[str] = ()
 ) -> Iterator[Spool]:
     """Write batches of the post table to a temporary folder. Units get `keep` as `kept_0`, …."""
-    with tempfile.TemporaryDirectory(prefix="misinfo-") as folder:
-        spooled = Spool(Path(folder), study, settings)
+    with scratch_folder() as folder:
+        spooled = Spool(folder, study, settings)
         anonymous, unseen, columns = 0, set(keep), []
         for number, batch in enumerate(track(batches, "Reading posts")):
             columns = list(batch.columns)
@@ -165,7 +165,7 @@ def spool(
                 posts = posts[posts["user"] != ""]
             if len(posts):
                 posts.assign(row=np.arange(len(posts)) + spooled.rows).to_parquet(
-                    Path(folder, f"{number}.parquet"), index=False
+                    folder / f"{number}.parquet", index=False
                 )
             spooled.rows += len(posts)
             spooled.has_labels |= bool((posts["label"] != "").any())

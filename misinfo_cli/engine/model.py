@@ -4,9 +4,8 @@ import atexit
 import dataclasses
 import io
 import json
-import shutil
-import tempfile
 import zipfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -21,6 +20,7 @@ from misinfo_cli.engine.members import Member
 from misinfo_cli.engine.settings import Settings
 from misinfo_cli.features.entropy import Entropy
 from misinfo_cli.io.output import atomic_path
+from misinfo_cli.io.scratch import scratch_folder
 from misinfo_cli.io.sources import PathLike, check_expansion
 from misinfo_cli.learn.ngram_svm import NgramSvm
 from misinfo_cli.learn.predictors import PREDICTORS
@@ -126,9 +126,10 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     if kind == "bytes":
         return archive.read(content)
     if kind == "file":
-        folder = tempfile.mkdtemp(prefix="misinfo-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        path = Path(folder, "network" + Path(content).suffix)
+        # Workers open a model's networks by path, for as long as this process runs.
+        kept = ExitStack()
+        path = kept.enter_context(scratch_folder()) / f"network{Path(content).suffix}"
+        atexit.register(kept.close)
         path.write_bytes(archive.read(content))
         return path
     fields = {name: _decode(item, archive) for name, item in content.items()}

@@ -2,9 +2,7 @@
 
 import json
 import os
-import secrets
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.scratch import scratch_folder
 
 Frames = Iterable[pd.DataFrame]
 
@@ -25,22 +24,19 @@ _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 def atomic_path(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only if the block ends well."""
     if path.exists() and not path.is_file():  # a pipe or a device can't be renamed over
-        with tempfile.TemporaryDirectory() as folder:
-            yield Path(folder, path.name)
-            with Path(folder, path.name).open("rb") as written, path.open("wb") as target:
+        with scratch_folder() as folder:
+            yield folder / path.name
+            with (folder / path.name).open("rb") as written, path.open("wb") as target:
                 shutil.copyfileobj(written, target)
         return
     path = path.resolve()
-    partial = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
-    try:
-        yield partial
+    with scratch_folder(path.parent) as folder:
+        yield (partial := folder / path.name)
         if path.exists():
             shutil.copymode(path, partial)
         with partial.open("rb") as written:
             os.fsync(written.fileno())
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def format_of(path: Path) -> str:

@@ -14,7 +14,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ import numpy as np
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
 from misinfo_cli.core.workers import isolated_map, worker_count
+from misinfo_cli.io.scratch import scratch_folder
 from misinfo_cli.learn.fine_tuning import Training
 from misinfo_cli.text.encoder import mean_states, safe_folder
 
@@ -58,8 +58,7 @@ def fine_tune(
     training = Training(
         safe_folder(model, revision), _prepare(texts), np.asarray(targets), seed, epochs
     )
-    with TemporaryDirectory(prefix="misinfo-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         with _progress_file(folder / "steps", training.steps, f"Fine-tuning {model}") as steps:
             run = partial(training.run, threads=worker_count(jobs), steps=steps)
             list(isolated_map(run, [folder], jobs=jobs))
@@ -75,14 +74,14 @@ def logits(weights: bytes, texts: Sequence[str], *, jobs: int) -> np.ndarray:
     """Each text's log-odds of class 1, by a bundle from `fine_tune`. Nothing is downloaded."""
     prepared = _prepare(texts)
     scores: dict[str, float] = {}
-    with TemporaryDirectory(prefix="misinfo-", ignore_cleanup_errors=True) as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         slopes, bias = _unpack(weights, folder)
         try:
             for batch, states in mean_states(folder, set(prepared), jobs, "Judging posts"):
                 scores.update(zip(batch, (states * slopes).sum(axis=1) + bias, strict=True))
         except InputError as error:
-            raise InputError(str(error).replace(name, "The model's transformer")) from error
+            message = str(error).replace(str(folder), "The model's transformer")
+            raise InputError(message) from error
     return np.array([scores[text] for text in prepared], np.float64)
 
 

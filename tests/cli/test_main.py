@@ -80,19 +80,24 @@ def test_a_stopped_run_leaves_the_old_output(posts, tmp_path, sent, code):
     for folder in (out.parent, spools):
         folder.mkdir()
     out.write_text("before")
+    environment = os.environ | {"TMPDIR": str(spools)}
     process = subprocess.Popen(
         [MISINFO, "hkfake", "features", posts, "-o", out],
         stderr=subprocess.PIPE,
-        env=os.environ | {"TMPDIR": str(spools)},
+        env=environment,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    while process.poll() is None and not list(spools.glob("*/*.parquet")):
+    while process.poll() is None and not list(spools.rglob("*.parquet")):
         time.sleep(0.02)
     process.send_signal(sent)
     assert b"Traceback" not in process.communicate()[1]
     assert (process.returncode, out.read_text()) == (code, "before")
-    if sent != signal.SIGKILL:
-        assert [*out.parent.iterdir(), *spools.iterdir()] == [out]
+    if sent == signal.SIGKILL:
+        for left in (*out.parent.iterdir(), *spools.iterdir()):
+            os.utime(left, (0, 0))
+        again = [MISINFO, "posts", "convert", "-", "-o", out]
+        subprocess.run(again, input=b"text\nHi\n", env=environment, check=True)
+    assert [*out.parent.iterdir(), *spools.iterdir()] == [out]
 
 
 @pytest.mark.parametrize("command", [("posts", "convert"), ("hkfake", "features")])

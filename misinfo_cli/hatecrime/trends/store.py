@@ -79,9 +79,6 @@ class Store:
             if not self.exists():
                 with atomic_path(self.path / MARKER) as marker:
                     marker.write_text(json.dumps({"format": FORMAT}) + "\n")
-            for source in ("fetch", "import"):
-                for unfinished in (self.path / "pulls").glob(f".*.{source}-*.zip"):
-                    unfinished.unlink()
             yield
 
     def add(self, pull: Pull, original: bytes) -> None:

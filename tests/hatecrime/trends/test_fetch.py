@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.hatecrime.trends.store import Store
+from misinfo_cli.io.scratch import scratch_folder
 from tests.hatecrime.trends import server
 from tests.hatecrime.trends.server import EMPTY, LIMITED, timeline_reply, truth
 
@@ -262,12 +263,11 @@ def test_kill_9_loses_nothing_and_frees_the_lock(fetch, trends, google, store):
         finally:
             process.kill()
             killed.set()
-    half_written = store / "pulls" / ".0a1b2c3d.fetch-000000000000.zip"
-    half_written.write_bytes(b"PK")
-    assert list(trends("show").table) == ["week", "a"]
+    with scratch_folder(store / "pulls") as unfinished:
+        (unfinished / "fetch-000000000000.zip").write_bytes(b"PK")
+        assert list(trends("show").table) == ["week", "a"]
     assert fetch(*ABC, *PAPER).code == 0
     assert google.terms == ["a", "b", "b", "c"]
-    assert not half_written.exists()
 
 
 @pytest.mark.parametrize(
