@@ -65,8 +65,8 @@ class Dialect:
 
 
 def is_filled(row: Row) -> bool:
-    """Whether a row holds anything."""
-    return any(map(str.strip, row[1]))
+    """Whether a row holds anything but the fence of a table that was copied from Markdown."""
+    return any(map(str.strip, row[1])) and row[1] != ["```"]
 
 
 def find_header(rows: Iterable[Row], expect: Collection[str]) -> Row | None:

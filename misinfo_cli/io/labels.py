@@ -23,7 +23,8 @@ _KEYS = (*names.POST_ID, *names.USER)
 
 def tidy(labels: pd.Series, mapping: Mapping[str, str] | None = None) -> pd.Series:
     """Labels without stray spaces or a spreadsheet's `.0`, then renamed by `mapping`."""
-    labels = labels.str.strip().str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    labels = labels.str.strip().replace({"０": "0", "１": "1"})
+    labels = labels.str.replace(r"^(-?\d+)(?:[.,]0+)?(?:[eE]\+0+)?$", r"\1", regex=True)
     labels = labels.mask(labels.str.lower().isin(_NO_LABEL), "")
     if not mapping:
         return labels

@@ -44,6 +44,8 @@ def read_values(chunks: Iterable[bytes], name: str) -> Iterator[tuple[int, Any]]
             else:
                 try:
                     yield text.line(), text.value()
+                    if text.peek() == ",":  # lines that were copied out of a list
+                        text.place += 1
                 except json.JSONDecodeError:
                     if first or not text.is_last_line():
                         raise

@@ -5,13 +5,13 @@ import codecs
 import errno
 import gzip
 import io
+import logging
 import lzma
 import os
 import re
 import shutil
 import sys
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -24,11 +24,14 @@ from typing import IO, Any
 import chardet
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.scratch import scratch_folder
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
@@ -40,9 +43,9 @@ FREE_EXPANSION = 32 << 20
 _START = 4096
 #: Just enough for a bomb to go off before any of it is parsed.
 _ENCODING_SAMPLE = FREE_EXPANSION + (1 << 16)
-#: What spreadsheets and editors save. The fewer the candidates, the surer the detector: given
-#: Windows-1251 or Big5 too, it takes Western and Turkish files with few accents for those.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1254 gb18030"
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+#: Western, Turkish, Cyrillic, Arabic and Chinese. With Windows-1250 too, Spanish is taken for it.
+_CODE_PAGES = ("cp1252", "cp1254", "cp1251", "cp1256", "gb18030", "big5")
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx"}
 _DATA_SUFFIXES |= {".xls", ".ods", ".xml", ".gz", ".zst", ".bz2", ".xz", ".zip", ".tar", ".tgz"}
 #: The files that matter in an account archive. Its direct messages are not among them.
@@ -71,6 +74,8 @@ class Source:
     opener: Callable[[], IO[bytes]]
     size: int
     listed: bool = False
+    #: What the text may be in if it is not Unicode, unless `MISINFO_CODE_PAGE` says.
+    code_pages: tuple[str, ...] = _CODE_PAGES
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -129,8 +134,24 @@ class Source:
     @cached_property
     def _encoding(self) -> str:
         head = self.head(_ENCODING_SAMPLE)
-        found = chardet.detect(head, max_bytes=len(head) + 1, include_encodings=_ENCODINGS.split())
-        return codecs.lookup(found["encoding"] or "utf-8").name.replace("ascii", "utf-8")
+        stated = os.environ.get("MISINFO_CODE_PAGE")
+        pages = (stated,) if stated else self.code_pages
+        try:
+            found = chardet.detect(
+                head,
+                max_bytes=len(head) + 1,
+                include_encodings=(*_UNICODE, *pages),
+                no_match_encoding=pages[0],
+            )["encoding"]
+        except ValueError as error:
+            raise InputError(f"MISINFO_CODE_PAGE is {stated!r}; write it as cp1250.") from error
+        name = codecs.lookup(found or "utf-8").name.replace("ascii", "utf-8")
+        if not stated and not name.startswith("utf"):
+            log.info(
+                f"{self.name} is not UTF-8, and was read as {found}. If its letters come out "
+                "wrong, set MISINFO_CODE_PAGE (such as cp1250), or save it as UTF-8."
+            )
+        return name
 
 
 def find_sources(inputs: Iterable[PathLike]) -> Iterator[Source]:
@@ -186,10 +207,10 @@ def _spooled(name: str, pipe: IO[bytes]) -> Iterator[Source]:
 @contextmanager
 def _copied(name: str, pipe: IO[bytes]) -> Iterator[Source]:
     """A stream as a file, since telling its format takes more than one look."""
-    with tempfile.TemporaryDirectory(prefix="misinfo-") as folder:
-        with Path(folder, "input").open("wb") as copy:
+    with scratch_folder() as folder:
+        with (folder / "input").open("wb") as copy:
             shutil.copyfileobj(pipe, copy, 1 << 20)
-        yield _on_disk(Path(folder, "input"), name)
+        yield _on_disk(folder / "input", name)
 
 
 def _is_data(name: str) -> bool:

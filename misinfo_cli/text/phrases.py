@@ -7,6 +7,7 @@ from pathlib import Path
 import regex
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.tables import read_list
 
 #: Plutchik's basic emotions.
 EMOTIONS = ("anger", "fear", "joy", "sadness", "disgust", "surprise", "anticipation", "trust")
@@ -89,12 +90,8 @@ def check_phrases(phrases: Sequence[str], source: str = "The idioms") -> None:
 
 
 def read_phrases(path: Path) -> tuple[str, ...]:
-    """The phrases of a text file, one a line. Blank lines are skipped."""
-    data = path.read_bytes()
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it so, one phrase a line.") from None
-    phrases = tuple(" ".join(line.split()) for line in text.splitlines() if line.strip())
+    """The phrases of a file: one a line, or a table's column."""
+    lines = read_list(path, ("phrase", "phrases", "idiom", "idioms"))
+    phrases = tuple(" ".join(line.split()) for line in lines)
     check_phrases(phrases, str(path))
     return phrases

@@ -103,10 +103,40 @@ def test_a_file_as_people_save_it_gives_the_clean_table(data):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("香港警察今天在街上", "gb18030"), ("café olé", "cp1252"), ("işkur Türkiye", "cp1254")],
+    [
+        ("香港警察今天在街上", "gb18030"),
+        ("香港警察今天在街上", "big5"),
+        ("It’s a café, olé", "cp1252"),
+        ("işkur Türkiye", "cp1254"),
+        ("Это фейк, не верьте", "cp1251"),
+        ("هذا الخبر غير صحيح", "cp1256"),
+    ],
 )
-def test_other_code_pages(text, encoding):
-    assert read_table(source(f"id,text\n1,{text}\n".encode(encoding)))["text"].tolist() == [text]
+def test_other_code_pages(text, encoding, caplog):
+    caplog.set_level("INFO")
+    table = read_table(source(f'id,text\n1,"{text}"\n'.encode(encoding)))
+    assert table["text"].tolist() == [text]
+    assert "MISINFO_CODE_PAGE" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-16"])
+def test_a_stated_code_page_is_for_the_files_that_are_not_unicode(monkeypatch, encoding):
+    monkeypatch.setenv("MISINFO_CODE_PAGE", "cp1250")
+    assert read_table(source("text\nŁódź\n".encode(encoding)))["text"].tolist() == ["Łódź"]
+
+
+def test_an_unknown_code_page_is_refused(monkeypatch):
+    monkeypatch.setenv("MISINFO_CODE_PAGE", "klingon")
+    with pytest.raises(InputError, match="MISINFO_CODE_PAGE is 'klingon'"):
+        read_table(source("text\nhi\n"))
+
+
+@pytest.mark.parametrize(
+    "data", ["```csv\nid,text\n1,a\n2,b\n```\n", '{"id":1,"text":"a"},\n{"id":2,"text":"b"},\n']
+)
+def test_rows_that_were_copied_out_of_something_else(data):
+    table = read_table(source(data), ["id", "text"])
+    assert table.to_dict("list") == {"id": ["1", "2"], "text": ["a", "b"]}
 
 
 def test_utf8_after_a_long_run_of_ascii(monkeypatch):

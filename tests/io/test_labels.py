@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.io import pan
-from misinfo_cli.io.labels import read_labelled
+from misinfo_cli.io.labels import read_labelled, tidy
 from misinfo_cli.io.posts import Batch, Reading, to_posts
 
 POSTS = (
@@ -48,6 +48,10 @@ def test_a_chance_match_in_the_first_batch_does_not_choose_the_key(tmp_path):
     batches = [Batch("in", pd.DataFrame(row).assign(text="a", lang="en")) for row in rows]
     posts = pd.concat(to_posts(batches, Reading(labels=tmp_path / "labels.csv")))
     assert posts["label"].tolist() == ["", "x", "y"]
+
+
+def test_a_spreadsheets_spellings_of_one_are_one_label():
+    assert set(tidy(pd.Series(["1", " 1.0", "1,00", "1E+00", "1.00E+00", "１"]))) == {"1"}
 
 
 def test_labels_are_tidied_and_folded(labelled):

@@ -28,7 +28,7 @@ def test_a_slug_is_safe_in_any_table(phrase):
     assert not set(slug(phrase)) & set(" ,;\t\r\n\"'=+-@")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "idioms.txt"
     path.write_bytes(" Do  your résumé \r\n\r\nSheeple, wake up\r\n".encode(encoding))
@@ -38,15 +38,15 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"\n \n", "no phrases"),
+        (b"\n \n", "empty"),
         (b"Wake up\nwake up!\n", "share a column"),
         (b"???\n", "no letter"),
         (b"a" * 201, "over 200"),
-        (b"\x80\x81", "not UTF-8"),
+        (bytes(range(256)), "binary|not text"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, content, cause):
     path = tmp_path / "idioms.txt"
     path.write_bytes(content)
-    with pytest.raises(InputError, match=f"idioms.txt.*{cause}"):
+    with pytest.raises(InputError, match=f"idioms.txt.*({cause})"):
         read_phrases(path)

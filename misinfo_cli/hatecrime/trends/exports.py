@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,8 @@ _WEEK_ENDS = ("week_end", "week_ending")
 _WEEK_STARTS = ("week_start", "week_starting", "week_of")
 _DATES = (*_WEEK_STARTS, *_WEEK_ENDS, "date", "week", "time", "day", "month")
 _CALENDAR = (*_WEEK_STARTS, *_WEEK_ENDS, "week", "month", "year")
+#: Only the heading has letters, which are too few to tell more code pages apart.
+_CODE_PAGES = ("cp1252", "cp1254", "gb18030")
 #: The website's older layout heads a column `term: (Region)`; the newer has only the term.
 _HEADING = re.compile(r"(.*\S)\s*[:：]\s*[(（](.+)[)）]")
 
@@ -90,7 +93,7 @@ class _Places:
 def _read_timelines(
     source: Source, places: _Places, date_order: str | None, keep_last: bool
 ) -> list[Timeline]:
-    table, where = read_table(source, _DATES), source.name
+    table, where = read_table(replace(source, code_pages=_CODE_PAGES), _DATES), source.name
     if table.empty:
         raise NotATimelineError(f"{where} has no rows. Did the term have too few searches?")
     column = find_column(table.columns, _DATES) or table.columns[0]
