@@ -14,6 +14,7 @@ from misinfo_cli import __version__
 from misinfo_cli.cli.console import log, say
 from misinfo_cli.cli.group import new_group
 from misinfo_cli.core.errors import InputError, MisinfoError
+from misinfo_cli.core.workers import spare_collector
 
 #: Each name and the module whose `app` it runs; `demo` is a command, the others are groups.
 GROUPS = {
@@ -104,4 +105,5 @@ def main() -> None:
         build_app()(prog_name="misinfo")
     # Leave by an exception, so that half-written files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    spare_collector()
     sys.exit(run(sys.argv[1:]))

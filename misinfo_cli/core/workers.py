@@ -1,6 +1,7 @@
 """Run tasks on several cores. Results come in order and do not depend on `jobs`."""
 
 import atexit
+import gc
 import os
 import signal
 import sys
@@ -53,6 +54,15 @@ def cluster(address: str | None) -> Iterator[None]:
             _place.reset(before)
 
 
+def spare_collector() -> None:
+    """For a process of our own: do not search the libraries' objects for garbage again and again.
+
+    That search is a fifth of the time that they take to import, and most of the time to exit.
+    """
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
 def worker_count(jobs: int) -> int:
     """`jobs`, where 0 stands for every core."""
     import joblib
@@ -81,7 +91,7 @@ def parallel_map(
         run = joblib.Parallel(workers, backend="threading", return_as="generator")
         results = run(joblib.delayed(function)(task) for task in tasks)
     else:
-        with joblib.parallel_config(backend="loky", initializer=_die_with_parent):
+        with joblib.parallel_config(backend="loky", initializer=_start_worker):
             run = joblib.Parallel(workers, return_as="generator")
         results = run(joblib.delayed(_on_one_thread)(function, task) for task in tasks)
     return track(results, description, len(tasks))
@@ -140,7 +150,7 @@ def _submit_ahead(function: Callable[[T], R], tasks: Iterable[T], workers: int) 
 def _start_isolated() -> None:
     from joblib.externals.loky import process_executor
 
-    _die_with_parent()
+    _start_worker()
     # loky restarts a worker that has grown by 300 MB. Here that is a second model, not a leak.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
@@ -173,8 +183,9 @@ def _on_one_thread(function: Callable[[T], R], task: T) -> R:
         return function(task)
 
 
-def _die_with_parent() -> None:
+def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and do not linger when it is killed."""
+    spare_collector()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = os.getppid()
 

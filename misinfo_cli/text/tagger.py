@@ -1,11 +1,14 @@
 """Tags, a parse and entities for English posts, from the bundled spaCy pipeline or any other.
 
-spaCy imports torch, so call `tag_posts` and `load_tagger` only in a function that
+spaCy may import torch, so call `tag_posts` and `load_tagger` only in a function that
 `core.workers.isolated_map` runs; `map_tagged` does that. Importing this module is safe anywhere.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from importlib import import_module
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -125,12 +128,24 @@ def _tag_and_apply(function: Callable[[TaggedPosts], R], tagger: Tagger, texts: 
 
 @lru_cache(maxsize=2)
 def _load(source: Path | str, _modified: int) -> "Language":
+    _import_spacy()
     from misinfo_cli.text.tagger_file import read_tagger
 
     nlp = read_tagger(source) if isinstance(source, Path) else _load_spacy_model(source)
     if hasattr(nlp.tokenizer, "add_special_case"):
         nlp.tokenizer.add_special_case(HASHTAG, [{"ORTH": HASHTAG}])
     return nlp
+
+
+def _import_spacy() -> None:
+    """spaCy imports torch if it can, which doubles its start-up. Only plug-ins need that."""
+    if "spacy" in sys.modules or "torch" in sys.modules or entry_points(group="spacy_factories"):
+        return
+    sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        import_module("spacy")
+    finally:
+        del sys.modules["torch"]
 
 
 def _load_spacy_model(name: str) -> "Language":
