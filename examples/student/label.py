@@ -50,9 +50,10 @@ def main() -> None:
     posts, done = read_corpus(args.data), read_scores("train")
     is_new = ~posts["held_out"] & ~posts.index.isin(done["post"])
     random = np.random.default_rng(len(done))
-    posts = posts[is_new & (posts["text"].str.len() <= LONGEST)].sample(
-        args.posts, random_state=random
-    )
+    posts = posts[is_new & (posts["text"].str.len() <= LONGEST)]
+    if posts.empty:
+        raise SystemExit("BART has read every post.")
+    posts = posts.sample(min(args.posts, len(posts)), random_state=random)
     odds = [EMOTION_SHARE / len(EMOTIONS)] * len(EMOTIONS)
     odds += [(1 - EMOTION_SHARE) / len(IDIOMS)] * len(IDIOMS)
     phrases = random.choice([*EMOTIONS, *IDIOMS], len(posts), p=odds).tolist()

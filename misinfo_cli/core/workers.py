@@ -23,7 +23,7 @@ R = TypeVar("R")
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _CONNECT_SECONDS = 10
 _place: ContextVar[str] = ContextVar("place", default="here")
-#: By the thread that uses it, and its size.
+#: By name and size.
 _isolated_pools: dict[tuple[str, int], Executor] = {}
 
 
@@ -80,12 +80,12 @@ def parallel_map(
 ) -> Iterator[R]:
     """Map in joblib's workers, or in this process for one job. Not for code that loads torch.
 
-    `threads` spares the workers' start-up when `function` releases the interpreter lock.
+    `threads` spares local workers' start-up when `function` releases the interpreter lock.
     """
     import joblib
 
     workers = max(1, min(worker_count(jobs), len(tasks)))
-    if _place.get() == "cluster" and not threads:
+    if _place.get() == "cluster":
         results = _on_cluster(function, tasks)
     elif threads:
         run = joblib.Parallel(workers, backend="threading", return_as="generator")
@@ -98,9 +98,14 @@ def parallel_map(
 
 
 def isolated_map(
-    function: Callable[[T], R], tasks: Iterable[T], *, jobs: int = 1, description: str = ""
+    function: Callable[[T], R],
+    tasks: Iterable[T],
+    *,
+    jobs: int = 1,
+    description: str = "",
+    pool: str = "torch",
 ) -> Iterator[R]:
-    """Map in the pool that is kept for code that loads torch, as spaCy does.
+    """Map in a pool that is kept for one kind of work, taking tasks only as fast as they are done.
 
     torch and LightGBM crash on macOS when they share a process, so this never runs `function` in
     the caller's. Each worker has one thread and outlives the call, so a model that it loads
@@ -112,20 +117,19 @@ def isolated_map(
     if _place.get() == "cluster's worker":  # which may not start processes
         return map(function, tasks)
     workers = worker_count(jobs)
-    if total == 1 and _pool_key(workers) not in _isolated_pools:
+    # Threads keep their own pools, so that two networks can load side by side.
+    pool = f"{pool} {threading.current_thread().name}"
+    if total == 1 and (pool, workers) not in _isolated_pools:
         workers = 1
-    return track(_submit_ahead(function, tasks, workers), description, total)
+    return track(_submit_ahead(function, tasks, pool, workers), description, total)
 
 
-def _pool_key(workers: int) -> tuple[str, int]:
-    """Threads keep their own pools, so that two networks can load side by side."""
-    return threading.current_thread().name, workers
-
-
-def _submit_ahead(function: Callable[[T], R], tasks: Iterable[T], workers: int) -> Iterator[R]:
+def _submit_ahead(
+    function: Callable[[T], R], tasks: Iterable[T], name: str, workers: int
+) -> Iterator[R]:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    key = _pool_key(workers)
+    key = name, workers
     if key not in _isolated_pools:
         _isolated_pools[key] = ProcessPoolExecutor(
             workers, initializer=_start_isolated, env=dict.fromkeys(_THREAD_VARIABLES, "1")

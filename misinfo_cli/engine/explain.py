@@ -8,9 +8,9 @@ import pandas as pd
 
 from misinfo_cli.engine import grams
 from misinfo_cli.engine.drivers import WHOLE_GROUP
+from misinfo_cli.engine.judging import Request, Seen, check_study, judge
 from misinfo_cli.engine.members import EmbeddingMember, NgramMember, TableMember
 from misinfo_cli.engine.model import Model
-from misinfo_cli.engine.predict import Seen, check_study, judge
 from misinfo_cli.engine.shares import Shares, find_shares
 from misinfo_cli.engine.study import Study
 from misinfo_cli.engine.views import embed_posts
@@ -48,7 +48,9 @@ def reason_batches(
 
     A contribution is in log-odds, above zero for the positive class.
     """
-    for verdicts, parts in judge(study, model, inputs, (), threshold, prevalence, reading, jobs):
+    reading = reading or Reading()
+    request = Request(study, model, (), threshold, prevalence, reading, jobs, explained=True)
+    for verdicts, parts in judge(request, inputs):
         found: list[tuple[Any, ...]] = []
         for seen in parts:
             for shares in find_shares(seen.ensemble, seen.views, model.features, jobs):

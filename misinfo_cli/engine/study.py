@@ -21,7 +21,8 @@ ENTROPY = "entropy"
 ADDED = "added"
 
 #: Fewer posts than this are described before a worker could start.
-_POSTS_A_TASK = 10_000
+_FEW_POSTS = 10_000
+_POSTS_A_TASK = 2_000
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def simple_family(
         first_rows = posts["unit"].searchsorted(posts["unit"])
         parts = [part for _, part in posts.groupby(first_rows // _POSTS_A_TASK)]
         tasks = [part if whole_posts else part["text"].tolist() for part in parts]
-        return pd.concat(parallel_map(describe, tasks, jobs=jobs))
+        return pd.concat(parallel_map(describe, tasks, jobs=jobs if len(posts) > _FEW_POSTS else 1))
 
     return Family((group,), lambda *_: columns, in_parts, statistics)
 

@@ -92,4 +92,4 @@ def _ask_student(path: Path | None, texts: list[str], phrases: list[str], jobs: 
             f"{path} was not trained on {phrases[wanted.index(-1)]!r}. "
             "Use --scorer exact, or train a student with `misinfo models distill`."
         )
-    return student_logits(student, texts, jobs)[:, wanted]
+    return student_logits(path, texts, jobs)[:, wanted]

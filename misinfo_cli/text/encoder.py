@@ -9,7 +9,7 @@ import numpy as np
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.io import cache
-from misinfo_cli.text import bert, hub
+from misinfo_cli.text import bert, hub, nli
 from misinfo_cli.text.cleanup import strip_entities
 
 _KIND = "sentence embeddings"
@@ -69,6 +69,7 @@ def mean_states(
     ordered = sorted(texts, key=lambda text: (-len(text), text))
     tasks = [ordered[at : at + _TEXTS_A_TASK] for at in range(0, len(ordered), _TEXTS_A_TASK)]
     encode = partial(_encode, folder, hub.fingerprint(folder))
+    jobs = nli.useful_jobs(jobs) if len(tasks) > 1 else jobs
     return zip(tasks, isolated_map(encode, tasks, jobs=jobs, description=description), strict=True)
 
 

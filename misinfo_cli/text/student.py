@@ -6,7 +6,7 @@ A student is one ONNX file. Its metadata holds the tokenizer and, as JSON, the p
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -48,12 +48,17 @@ class Student:
         return logits
 
 
-def student_logits(student: Student, texts: Sequence[str], jobs: int = 1) -> np.ndarray:
-    """`Student.logits` on several cores."""
+def student_logits(path: Path | None, texts: Sequence[str], jobs: int = 1) -> np.ndarray:
+    """`Student.logits` on several cores, or on a cluster."""
     starts = range(0, max(1, len(texts)), _POSTS_A_TASK)
     tasks = [texts[start : start + _POSTS_A_TASK] for start in starts]
-    results = parallel_map(student.logits, tasks, jobs=jobs, threads=True, description="Scoring")
+    score = partial(_score, path and path.resolve())
+    results = parallel_map(score, tasks, jobs=jobs, threads=True, description="Scoring")
     return np.concatenate(list(results))
+
+
+def _score(path: Path | None, texts: Sequence[str]) -> np.ndarray:
+    return open_student(path).logits(texts)
 
 
 def open_student(path: Path | None) -> Student:

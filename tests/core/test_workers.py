@@ -53,9 +53,12 @@ import sys
 from misinfo_cli import api
 from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.studies.synthetic import conspiracy_posts
+from misinfo_cli.text.nli import device_name
 api.train(api.CONSPIRACY, conspiracy_posts(authors=10, posts=10), method="paper", jobs=1)
 loaded = lambda _: [name in sys.modules for name in ("torch", "lightgbm")]
+print(*isolated_map(loaded, [0]))  # the tagger needs neither
+list(isolated_map(device_name, [0]))
 print(loaded(0), *isolated_map(loaded, [0]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.strip() == "[False, True] [True, False]", done.stderr
+    assert done.stdout.strip() == "[False, False]\n[False, True] [True, False]", done.stderr

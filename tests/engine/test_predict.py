@@ -4,6 +4,7 @@ import pytest
 from scipy.special import logit
 
 from misinfo_cli import api
+from misinfo_cli.engine import corpus, judging
 from misinfo_cli.studies.synthetic import BAIT, event_posts, spreader_posts
 from misinfo_cli.text.cleanup import mask_entities
 
@@ -25,6 +26,16 @@ def test_raw_and_masked_posts_get_the_same_verdict_whoever_else_is_there(
     masked = NEW.assign(text=NEW["text"].map(mask_entities))[:25]
     alone = misinfo("pan-profile", "predict", author_model, save(masked)).table
     assert alone["probability"][0] == pytest.approx(raw["probability"][0])
+
+
+def test_chunks_that_workers_judge_get_the_same_verdicts(monkeypatch):
+    model = api.train(api.PAN_PROFILE, spreader_posts(authors=12), method="ngrams", jobs=1)
+    posts = NEW[:-20]  # the last author has too few
+    whole = api.predict(api.PAN_PROFILE, model, posts, jobs=1)
+    monkeypatch.setattr(corpus, "CHUNK_POSTS", 70)
+    monkeypatch.setattr(judging, "_MANY_POSTS", 0)
+    pd.testing.assert_frame_equal(api.predict(api.PAN_PROFILE, model, posts, jobs=2), whole)
+    assert whole["note"].iloc[-1].startswith("fewer")
 
 
 def test_conspiracy_too_sees_raw_and_masked_posts_alike():

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from misinfo_cli.io.entities import HASHTAG, LINK, MENTION
 from misinfo_cli.text.cleanup import mask_entities, strip_entities
 
 
@@ -22,3 +23,9 @@ def test_masking_twice_changes_nothing_and_strips_alike(parts):
     masked = mask_entities(" ".join(parts))
     assert mask_entities(masked) == masked
     assert strip_entities(masked) == strip_entities(" ".join(parts), hashtags=True)
+
+
+@given(st.lists(st.sampled_from([*"@＠#＃ a.", "www.", "http://", "#URL#", "#USER#"])).map("".join))
+def test_the_short_cuts_miss_nothing_that_the_patterns_find(text):
+    plain = HASHTAG.sub("#HASHTAG#", MENTION.sub("#USER#", LINK.sub("#URL#", text)))
+    assert mask_entities(text) == plain

@@ -53,7 +53,7 @@ def test_any_post_gets_the_same_finite_scores_alone_as_in_company(path, texts):
 
 def test_jobs_change_nothing(path):
     student, texts = open_student(path), [*synthetic_posts(600), "lie " * 5000]
-    np.testing.assert_array_equal(student_logits(student, texts, jobs=2), student.logits(texts))
+    np.testing.assert_array_equal(student_logits(path, texts, jobs=2), student.logits(texts))
 
 
 def name_another_file(model):
