@@ -56,6 +56,7 @@ def consult(
 
     for answer, part in ((True, pairs[:answers]), (False, pairs[answers:])):
         missing = [pair for pair in part if is_missing(pair, answer)]
+        missing.sort(key=lambda pair: -len(pair[0] + pair[1]))  # so that little is padding
         tasks = [missing[at : at + _PAIRS_A_TASK] for at in range(0, len(missing), _PAIRS_A_TASK)]
         results = run_judge(partial(_study, load, folder, answer), tasks, name, jobs)
         for task, rows in zip(tasks, results, strict=True):

@@ -1,19 +1,12 @@
-"""`make bench`: every timed comparison, one after another. Run it on a quiet machine."""
+"""`make bench`: the timed comparisons, one after another. Run it on a quiet machine."""
 
-import os
 import subprocess
 import sys
 from importlib.util import find_spec
 
-from tests.benchmarks.studies import DATA
+from tests.benchmarks.timing import DATA
 
-RUNS = [
-    ["studies"],
-    ["reading"],
-    ["filter"],
-    ["encoder"],
-    ["hatecrime_speed"],
-]
+RUNS = [["commands"], ["waiting"], ["scale"], ["zero_shot", DATA / "pool" / "tweeteval.csv.gz"]]
 
 if __name__ == "__main__":
     if not DATA.is_dir():
@@ -21,11 +14,7 @@ if __name__ == "__main__":
     if find_spec("en_core_web_sm"):
         RUNS.append(["tagger", DATA / "tweebank"])
     else:
-        print("en_core_web_sm is not installed, so the tagger is not compared with it.")
-    if student := os.environ.get("STUDENT"):
-        RUNS.append(["zero_shot", DATA / "pool" / "tweeteval.csv.gz", student])
-    else:
-        print("STUDENT names no student's file, so none is compared with BART.")
+        print("en_core_web_sm is not installed, so nothing is compared with it.")
     for name, *arguments in RUNS:
         print(f"\n== {name}", flush=True)
         subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments], check=True)

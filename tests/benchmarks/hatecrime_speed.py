@@ -1,6 +1,6 @@
 """Time the paper's grid on the fast engine and in plain Keras. Needs the tensorflow extra.
 
-    python tests/benchmarks/hatecrime_speed.py [--fits 5] [--grid]
+    python -m tests.benchmarks.hatecrime_speed [--fits 5] [--grid]
 
 By default a few of the grid's fits run on each side, one after another on one thread, after a
 warm-up. `--grid` times the real command on 36 terms, permutations and start-up included, on every
@@ -21,28 +21,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from misinfo_cli.hatecrime import cnn, keras_cnn
-from misinfo_cli.hatecrime.crimes import read_crimes
-from misinfo_cli.hatecrime.pairing import weekly_counts
 from misinfo_cli.hatecrime.significance import DEFAULT_LAGS
-from misinfo_cli.hatecrime.trends.searches import read_searches
 from misinfo_cli.hatecrime.windows import split_windows
-
-DATA = Path(__file__).parents[3] / "shared" / "data"
-TERMS = 36
-
-
-def study() -> tuple[pd.Series, pd.DataFrame]:
-    """Michigan's crimes, and real searches of other years: as they are, backwards and rotated."""
-    crimes = read_crimes([DATA / "fbi/michigan_2015_2019.csv"])
-    counts = weekly_counts(crimes, "monday", part_weeks=True)
-    real = read_searches([DATA / "trends/conspiracy_2020_2025"]).table.dropna().to_numpy()
-    real = np.resize(real, (len(counts), real.shape[1]))
-    terms = np.hstack([real, real[::-1], np.roll(real, 100, axis=0)])[:, :TERMS]
-    return counts, pd.DataFrame(terms, counts.index).add_prefix("term ")
+from tests.benchmarks.inputs import crimes_and_searches
 
 
 def some_fits(counts: pd.Series, searches: pd.DataFrame, number: int) -> dict[str, float]:
-    cells = [(searches.iloc[:, n % TERMS], DEFAULT_LAGS[n % 5]) for n in range(number)]
+    cells = [(searches.iloc[:, n % searches.shape[1]], DEFAULT_LAGS[n % 5]) for n in range(number)]
     splits = [split_windows(counts, "paper", *cell) for cell in cells]
     warm_up = split_windows(counts[:60], "paper")
     seconds = {}
@@ -85,7 +70,8 @@ def main() -> None:
     parser.add_argument("--grid", action="store_true", help="the whole grid, through the command")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    seconds = whole_grid(*study()) if options.grid else some_fits(*study(), options.fits)
+    study = crimes_and_searches()
+    seconds = whole_grid(*study) if options.grid else some_fits(*study, options.fits)
     print(
         f"The fast engine is {seconds['keras'] / seconds['fast']:.1f} times as fast (target: 10)."
     )

@@ -1,9 +1,5 @@
-"""A synthetic file in the layout of Twitter's takedown releases, and a way to time a process."""
+"""A synthetic file in the layout of Twitter's takedown releases."""
 
-import os
-import subprocess
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -67,30 +63,3 @@ def write_takedown(path: Path, rows: int, tagged: float = 0.15) -> None:
                 "poll_choices": nothing,
             }
             csv.write_csv(pa.table(columns), file, csv.WriteOptions(include_header=start == 0))
-
-
-@dataclass
-class Cost:
-    wall: float
-    cpu: float
-    mebibytes: float
-
-    def __str__(self) -> str:
-        return f"{self.wall:7.1f} s wall {self.cpu:7.1f} s CPU {self.mebibytes:6.0f} MiB"
-
-
-def measure(*command: object) -> Cost:
-    """What a process costs, start-up included. The memory is Linux's peak resident size."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)))
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    cpu = usage.ru_utime + usage.ru_stime
-    return Cost(time.perf_counter() - start, cpu, usage.ru_maxrss / 1024)
-
-
-def compare(ours: Cost, theirs: Cost) -> None:
-    print(f"misinfo {ours}\npandas  {theirs}")
-    print(f"pandas takes {theirs.wall / ours.wall:.1f}× the wall time", end=" ")
-    print(f"and {theirs.cpu / ours.cpu:.1f}× the CPU time")

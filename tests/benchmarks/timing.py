@@ -1,0 +1,48 @@
+"""What a shell command costs as a whole process, from a cold cache."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT.parent / "shared" / "data"
+
+# A child starts with its parent's peak memory, so a small process does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1], shell=True, check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
+
+
+@dataclass(frozen=True, order=True)
+class Cost:
+    """`mebibytes` is the peak of the largest single process, as Linux counts it."""
+
+    wall: float
+    cpu: float
+    mebibytes: float
+
+    def __str__(self):
+        return f"{self.wall:.1f} s, {self.mebibytes:,.0f} MiB"
+
+
+def measure(command, folder=None):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    modules = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"PATH": path, "MISINFO_CACHE": cache, "PYTHONPATH": modules}
+        said = subprocess.check_output(
+            [sys.executable, "-c", _MEASURE, command], env=environment, cwd=folder
+        )
+    return Cost(*map(float, said.split()))
+
+
+def row(*cells):
+    """Print a row of a Markdown table."""
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
