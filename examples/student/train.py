@@ -2,7 +2,7 @@
 
     python train.py DATA student.onnx
 
-BART's encoder reads every post again, because its states are too large to keep here.
+BART's states are too large to keep here, so its encoder reads every post that is not in the cache.
 """
 
 import argparse
@@ -21,7 +21,9 @@ from misinfo_cli.text.spread import post_states
 from misinfo_cli.text.student_training import Schedule
 
 PHRASES = pd.Index([*EMOTIONS, *IDIOMS])
-SCHEDULE = Schedule(epochs=4)
+START = "intfloat/e5-small-v2"
+# Ten layers fit the bundle's 40 MB, and learn as well as all twelve.
+SCHEDULE = Schedule(epochs=3, learning_rate=2.5e-4, batch_tokens=2048, layers=10)
 
 
 def read_passes(data: Path) -> pd.DataFrame:
@@ -41,7 +43,7 @@ def plan_course(data: Path, passes: pd.DataFrame, states: np.ndarray) -> Course:
         labels=labels.reindex(index=passes["post"], columns=PHRASES).to_numpy(np.float32),
         states=post_states(states, np.arange(len(passes)), PHRASES.get_indexer(passes["phrase"])),
         teacher=hub.ZERO_SHOT_MODEL,
-        start=hub.fetch(hub.ENCODER_MODEL),
+        start=hub.fetch(START),
         schedule=SCHEDULE,
         held_out=0.02,
     )

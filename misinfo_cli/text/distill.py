@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import isolated_map
@@ -15,8 +16,9 @@ from misinfo_cli.text import hub, student_training, teacher
 from misinfo_cli.text.cleanup import strip_entities
 from misinfo_cli.text.phrases import EMOTIONS, check_phrases
 from misinfo_cli.text.score_loss import Scale
-from misinfo_cli.text.spread import post_states, spread
+from misinfo_cli.text.spread import main_axes, post_states, spread
 from misinfo_cli.text.student import open_student, parse_student
+from misinfo_cli.text.student_calibration import calibrate
 from misinfo_cli.text.student_export import student_file
 from misinfo_cli.text.student_training import Schedule
 
@@ -26,6 +28,7 @@ FEWEST_POSTS = 50
 FEWEST_ANSWERS_A_PHRASE = 20
 _ANSWERS_A_PHRASE = 400
 _HELD_OUT = 0.1
+_CALIBRATION_POSTS = 3000
 
 
 @dataclass(frozen=True)
@@ -124,40 +127,44 @@ class Course:
 
 def teach(course: Course) -> Distilled:
     """Train and export. This loads torch."""
-    random = np.random.default_rng(course.schedule.seed)
-    held = random.permutation(len(course.posts)) < course.held_out * len(course.posts)
+    order = np.random.default_rng(course.schedule.seed).permutation(len(course.posts))
+    held = order < course.held_out * len(course.posts)
     labels = np.where(held[:, None], np.nan, course.labels)
     scale = Scale.of(labels)
     standard = scale.standardise(labels)
     guesses = spread(course.states, standard, scale, course.schedule.seed)
 
     posts = [post for post, out in zip(course.posts, held, strict=True) if not out]
-    tokenizer, encoder = student_training.load_encoder(course.start, posts)
+    tokenizer, encoder = student_training.load_encoder(course.start, posts, course.schedule.layers)
     tokens = [tokenizer.encode(post).ids for post in posts]
+    states = main_axes(course.states)[~held]
     head = student_training.fine_tune(
-        encoder, tokens, guesses[~held], standard[~held], scale, course.schedule
+        encoder, tokens, guesses[~held], standard[~held], states, scale, course.schedule
     )
     weights = {name: value.numpy() for name, value in encoder.state_dict().items()}
-    weights["head.weight"] = head.weight.detach().numpy() * scale.deviation[:, None]
-    weights["head.bias"] = head.bias.detach().numpy() * scale.deviation + scale.mean
-    file = student_file(
-        weights,
-        encoder.config,
-        tokenizer.to_str(),
-        phrases=course.phrases,
-        teacher=course.teacher,
-        posts=len(posts),
-    )
+    matrix = head.weight.detach().numpy() * scale.deviation[:, None]
+    bias = head.bias.detach().numpy() * scale.deviation + scale.mean
 
-    checked = np.flatnonzero(held & ~np.isnan(course.labels).all(axis=1)).tolist()
-    found = parse_student(file).logits([course.posts[row] for row in checked])
-    return Distilled(file, fidelity(course.phrases, found, course.labels[checked]))
+    def export(slope: float, shifts: np.ndarray | float) -> bytes:
+        return student_file(
+            weights | {"head.weight": slope * matrix, "head.bias": slope * bias + shifts},
+            encoder.config,
+            tokenizer.to_str(),
+            phrases=course.phrases,
+            teacher=course.teacher,
+            posts=len(posts),
+        )
+
+    rows = order.argsort()[: max(held.sum(), _CALIBRATION_POSTS)]
+    found = parse_student(export(1, 0)).logits([course.posts[row] for row in rows])
+    unseen = np.where(held[rows, None], course.labels[rows], np.nan)
+    slope, shifts = calibrate(found, unseen, np.nanmean(expit(labels), axis=0))
+    table = fidelity(course.phrases, slope * found + shifts, unseen)
+    return Distilled(export(slope, shifts), table)
 
 
 def fidelity(phrases: Sequence[str], student: np.ndarray, truth: np.ndarray) -> pd.DataFrame:
     """Each phrase's correlation between two sets of logits, as scores, where `truth` is known."""
-    from scipy.special import expit
-
     correlation = pd.DataFrame(expit(student)).corrwith(pd.DataFrame(expit(truth)))
     posts = (~np.isnan(truth)).sum(axis=0)
     return pd.DataFrame(

@@ -27,6 +27,13 @@ def post_states(states: np.ndarray, posts: np.ndarray, asked: np.ndarray) -> np.
     return means
 
 
+def main_axes(states: np.ndarray, most: int = 256) -> np.ndarray:
+    """The states along their principal axes, with a mean square of 1."""
+    axes = np.linalg.eigh(states.T @ states)[1][:, -most:]
+    parts = states @ axes
+    return parts / max(float(parts.std()), 1e-6)
+
+
 def spread(states: np.ndarray, labels: np.ndarray, scale: Scale, seed: int) -> np.ndarray:
     """Predict all of `labels`, which are standardised and NaN where unknown. This loads torch."""
     answered = ~np.isnan(labels).all(axis=1)

@@ -15,6 +15,7 @@ from misinfo_cli.text.student import MAX_TOKENS
 from misinfo_cli.text.student_export import student_encoder
 
 _FEWEST_EMOJI_USES = 5
+_STATES_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,18 @@ class Schedule:
     batch_tokens: int = 1024
     #: How many guessed scores one of the teacher's own counts for.
     label_weight: float = 4.0
+    #: Keep only the encoder's first so many layers.
+    layers: int | None = None
     seed: int = 0
 
 
-def load_encoder(start: Path, texts: Sequence[str]) -> tuple[Any, Any]:
+def load_encoder(start: Path, texts: Sequence[str], layers: int | None = None) -> tuple[Any, Any]:
     """A student's or a BERT's tokenizer and network, with tokens for the emoji in `texts`."""
     import emoji
 
     tokens, encoder = _from_student(start) if start.is_file() else _from_pretrained(start)
+    encoder.encoder.layer = encoder.encoder.layer[:layers]
+    encoder.config.num_hidden_layers = len(encoder.encoder.layer)
     tokens.no_padding()
     tokens.enable_truncation(MAX_TOKENS)
 
@@ -80,17 +85,23 @@ def fine_tune(
     tokens: Sequence[list[int]],
     guesses: np.ndarray,
     labels: np.ndarray,
+    teacher_states: np.ndarray,
     scale: Scale,
     schedule: Schedule,
 ) -> Any:
-    """Train `encoder` in place and return its head. `labels` are NaN where only guessed."""
+    """Train `encoder` in place and return its head. `labels` are NaN where only guessed.
+
+    A second head learns `teacher_states`, which say more about each post than its scores do.
+    """
     import torch
 
     torch.manual_seed(schedule.seed)
     device = "cuda" if nli.device_name() == "cuda" else "cpu"  # MPS lacks sparse gradients
     head = torch.nn.Linear(encoder.config.hidden_size, labels.shape[1])
+    side = torch.nn.Linear(encoder.config.hidden_size, teacher_states.shape[1])
+    heads, hints = torch.nn.ModuleList([head, side]), torch.tensor(teacher_states, device=device)
     # Left in evaluation mode: dropout is slow on a CPU, and the guesses regularise.
-    network = torch.nn.ModuleList([encoder, head]).to(device).eval()
+    network = torch.nn.ModuleList([encoder, heads]).to(device).eval()
     known = ~np.isnan(labels)
     targets = torch.tensor(np.where(known, labels, guesses), dtype=torch.float32, device=device)
     weights = torch.tensor(np.where(known, schedule.label_weight, 1), dtype=torch.float32).to(
@@ -100,7 +111,7 @@ def fine_tune(
     random = np.random.default_rng(schedule.seed)
     lengths = np.array([len(row) for row in tokens])
     batches = [rows for _ in range(schedule.epochs) for rows in _batches(lengths, schedule, random)]
-    optimizers = _optimizers(encoder, head, schedule.learning_rate)
+    optimizers = _optimizers(encoder, heads, schedule.learning_rate)
     warm = len(batches) / 20
     paces = [
         torch.optim.lr_scheduler.LambdaLR(
@@ -118,8 +129,9 @@ def fine_tune(
             states = encoder(padded, attention_mask=mask).last_hidden_state
         pooled = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
         errors = weights[rows] * scale.errors(head(pooled), targets[rows])
+        loss = errors.mean(dim=1) + _STATES_WEIGHT * ((side(pooled) - hints[rows]) ** 2).mean(dim=1)
         # Batches of short posts hold more of them, and each post should count the same.
-        (errors.mean(dim=1).sum() * lengths.mean() / schedule.batch_tokens).backward()
+        (loss.sum() * lengths.mean() / schedule.batch_tokens).backward()
         for optimizer, pace in zip(optimizers, paces, strict=True):
             optimizer.step()
             optimizer.zero_grad()
@@ -128,14 +140,14 @@ def fine_tune(
     return head
 
 
-def _optimizers(encoder: Any, head: Any, rate: float) -> list[Any]:
+def _optimizers(encoder: Any, heads: Any, rate: float) -> list[Any]:
     import torch
 
     # The word table is half of the weights, and a batch touches few of its rows.
     words = encoder.get_input_embeddings()
     words.sparse = True
     layers = [weight for weight in encoder.parameters() if weight is not words.weight]
-    groups = [{"params": layers}, {"params": head.parameters(), "lr": 5 * rate}]
+    groups = [{"params": layers}, {"params": heads.parameters(), "lr": 5 * rate}]
     return [
         torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), fused=True),
         torch.optim.SparseAdam([words.weight], lr=2 * rate),

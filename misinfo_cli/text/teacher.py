@@ -1,5 +1,6 @@
 """Collect what a student learns from: an NLI model's answers, and its states for each post."""
 
+import json
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -46,6 +47,9 @@ def consult(
 
     A run that was stopped goes on where it was.
     """
+    # Without a decoder to skip, an answer costs no more than a reading.
+    if not json.loads((folder / "config.json").read_bytes()).get("is_encoder_decoder"):
+        answers = len(pairs)
     identity = cache.key(hub.fingerprint(folder), nli.TEMPLATE, name)
     keys = {pair: cache.key(identity, *pair) for pair in pairs}
     found = cache.get_many(_KIND, keys.values())
@@ -65,6 +69,7 @@ def consult(
             cache.put_many(_KIND, new)
             found |= new
     table = np.array([np.frombuffer(found[keys[pair]], _STORED) for pair in pairs])
+    table[answers:, 0] = np.nan  # whatever another run has left in the cache
     return table[:, 0].astype(np.float32), table[:, 1:]
 
 

@@ -33,10 +33,12 @@ def links(weekly, searches):
 def forecast(weekly, searches):
     """A Poisson regression for each of four horizons, refitted in each of the last 104 weeks."""
     from sklearn.linear_model import PoissonRegressor
+    from threadpoolctl import threadpool_limits
 
     counts, terms = pd.read_csv(weekly)["count"], pd.read_csv(searches, index_col=0)
     rows = pd.concat([counts.rolling(n, min_periods=1).mean() for n in (1, 4, 26)], axis=1)
     rows = np.log1p(np.c_[rows, terms])
+    threadpool_limits(1)  # on so few rows, threads make it many times slower
     for week in range(len(counts) - 104, len(counts)):
         for ahead in range(1, 5):
             model = PoissonRegressor().fit(rows[: week - ahead], counts[ahead:week])

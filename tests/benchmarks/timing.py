@@ -37,10 +37,11 @@ def measure(command, folder=None):
     modules = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"PATH": path, "MISINFO_CACHE": cache, "PYTHONPATH": modules}
-        said = subprocess.check_output(
-            [sys.executable, "-c", _MEASURE, command], env=environment, cwd=folder
-        )
-    return Cost(*map(float, said.split()))
+        program = [sys.executable, "-c", _MEASURE, command]
+        done = subprocess.run(program, env=environment, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def row(*cells):

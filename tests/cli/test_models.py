@@ -61,7 +61,7 @@ def test_distill_writes_a_student_and_the_same_one_from_its_cache(misinfo, disti
     [
         (["--pairs", 10], "at least 200 --pairs"),
         (["--start", "notes.txt"], "not a student"),
-        (["--idioms", "absent.txt"], "No such file"),
+        (["--idioms", "absent.txt"], "no such file"),
     ],
 )
 def test_distill_refuses_before_the_work(misinfo, distill, tmp_path, extra, message):
