@@ -106,10 +106,6 @@ class Source:
         """The first characters, right as far as they are ASCII, in whatever encoding."""
         return self._start.translate(None, b"\0\xef\xbb\xbf\xff\xfe").decode("latin-1")
 
-    def encoding(self) -> str:
-        """The name of the text's encoding."""
-        return self._encoding
-
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """The text, with its line ends as they are."""

@@ -49,7 +49,11 @@ def draw_clouds(counts: pd.DataFrame, font: Path | None = None, seed: int = 0) -
 
 def cloud_page(clouds: Sequence[Cloud]) -> Page:
     """Each cloud with its ten commonest words."""
+    commonest = (
+        f"In {c.group}: {', '.join(c.words['word'][:3])}." for c in clouds[:_FEWEST_CLOUDS]
+    )
     finding = (
+        f"The commonest words. {' '.join(commonest)}\n\n"
         "The larger a word, the more often it occurs. Colour and place mean nothing. "
         "Links, mentions, hashtags and stop words are left out."
     )

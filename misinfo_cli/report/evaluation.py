@@ -63,7 +63,8 @@ def describe_accuracy(metrics: pd.DataFrame, units: str) -> str:
     for lang, rows in metrics.groupby("lang"):
         best = rows.loc[rows["accuracy"].idxmax()]
         name = _names(rows)[rows["accuracy"].argmax()]
-        who = f"the best of {len(rows)} ({name})" if len(rows) > 1 else f"the method ({name})"
+        who = f"the best of {len(rows)}" if len(rows) > 1 else "the method"
+        who += f" ({name})" * (name != units)
         where = "" if lang == "all" else f"in {_language(lang)}, "
         sentence = (
             f"{where}{who} was right for {best['accuracy']:.1%} "
@@ -93,7 +94,6 @@ def _metric_sections(metrics: pd.DataFrame) -> list[Section]:
     figure = intervals(names, metrics, "accuracy", _ACCURACY, "majority_accuracy")
     more = ("negative_precision", "negative_recall", "negative_f1", "accuracy_sd", "train_accuracy")
     table = metrics[["n", *HEADLINE, *(name for name in more if name in metrics)]]
-    table = table.rename(columns=lambda name: name.replace("_", " "))
     table.insert(0, "model", names)
     text = "Precision, recall and F1 are the positive class's, unless marked negative."
     return [Section("Accuracy", figure=figure), Section("All metrics", text, table=table)]

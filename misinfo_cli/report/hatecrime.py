@@ -23,7 +23,7 @@ _CNN_LAGS = (
 def crimes_page(crimes: Crimes, counts: pd.Series, caveats: Sequence[str] = ()) -> Page:
     """The weekly series and the mix of offences."""
     finding = _paragraphs([describe_counts(counts), *caveats])
-    return Page("Hate crime by week", finding, _crime_sections(crimes, counts))
+    return Page("Hate crime by week", finding, _crime_sections(crimes, counts, ""))
 
 
 def models_page(comparison: Comparison) -> Page:
@@ -38,7 +38,7 @@ def links_page(links: Links, crimes: Crimes, comparison: Comparison | None = Non
     sections += _model_sections(comparison) if comparison else []
     if links.paired.caveats:
         sections.append(Section("Cautions about the data", _paragraphs(links.paired.caveats)))
-    sections += _crime_sections(crimes, links.paired.counts)
+    sections += _crime_sections(crimes, links.paired.counts, describe_counts(links.paired.counts))
     return Page("Searches and hate crime", _paragraphs(findings.describe_links(links)), sections)
 
 
@@ -163,8 +163,8 @@ def _model_sections(comparison: Comparison) -> list[Section]:
     ]
 
 
-def _crime_sections(crimes: Crimes, counts: pd.Series) -> list[Section]:
-    sections = [Section("The weekly series", describe_counts(counts), charts.weekly_series(counts))]
+def _crime_sections(crimes: Crimes, counts: pd.Series, summary: str) -> list[Section]:
+    sections = [Section("The weekly series", summary, charts.weekly_series(counts))]
     offences = crimes.by_offence(counts.index.to_series()).iloc[:, :_OFFENCES_SHOWN]
     if offences.shape[1] > 1:
         mix = bars(list(offences.columns), list(offences.sum()), "Incidents")

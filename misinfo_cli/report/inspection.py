@@ -14,7 +14,7 @@ _ROWS = 20
 def inspection_page(found: Inspection) -> Page:
     """The checks, the warnings first, then the detail behind them."""
     findings = found.findings.sort_values("status", ascending=False, kind="stable")
-    warned = findings["check"][findings["status"] == "warning"].tolist()
+    warned = findings[findings["status"] == "warning"]
     sections = [Section("Checks", table=findings)]
     if len(classes := found.classes.head(_ROWS)):
         figure = bars(classes.index.tolist(), classes["posts"].tolist(), "Posts")
@@ -32,8 +32,9 @@ def inspection_page(found: Inspection) -> Page:
     if len(conflicts := found.conflicts.iloc[:_ROWS, :_ROWS]):
         table = conflicts.add_prefix("labelled ").reset_index()
         sections.append(Section("Texts with conflicting labels", table=table))
-    finding = f"Look at these before training: {', '.join(warned)}."
-    return Page("Inspection of posts", finding if warned else "No check gave a warning.", sections)
+    lines = [f"{row.check.capitalize()}: {row.detail}" for row in warned.itertuples()]
+    opening = "Look at these before training." if lines else "No check gave a warning."
+    return Page("Inspection of posts", "\n\n".join([opening, *lines]), sections)
 
 
 def _languages(counts: pd.DataFrame) -> Figure:

@@ -25,11 +25,11 @@ def model_page(study: Study, model: Model, reasons: Iterable[pd.DataFrame] | Non
     finding, sections = [], []
     for lang, totals in groups.groupby("lang"):
         where = "" if lang == "all" else f" ({lang})"
-        finding.append(f"The model{where} leans most on: {', '.join(totals['group'][:3])}.")
         if len(totals) > 1:
             figure = bars(list(totals["group"]), list(totals["importance"]), _SIZE)
             sections.append(Section(f"Groups{where}", figure=figure))
         own = features[(features["lang"] == lang) & (features["points_to"] != "")]
+        finding.append(_leaning(where, totals, own))
         for title, part in own.groupby(own["group"].map(_NGRAMS).fillna("Features"), sort=False):
             sections.append(Section(f"{title}{where}", figure=feature_bars(part, model.labels)))
     if reasons is not None:
@@ -40,7 +40,20 @@ def model_page(study: Study, model: Model, reasons: Iterable[pd.DataFrame] | Non
     if scorer := model.settings.scorer_name():
         finding.append(f"Emotions and idioms were scored by: {scorer}.")
     finding = finding or ["The model found nothing to go by."]
-    return Page(f"{study.name}: a {model.method} model", "\n\n".join([*finding, CAUTION]), sections)
+    title = f"{study.name}: what drives the {model.method} model"
+    return Page(title, "\n\n".join([*finding, CAUTION]), sections)
+
+
+def _leaning(where: str, groups: pd.DataFrame, features: pd.DataFrame) -> str:
+    """The groups that matter most, and the strongest sign of each class."""
+    names = ", ".join(_NGRAMS.get(group, group).lower() for group in groups["group"][:3])
+    signs = features.drop_duplicates("points_to")[["feature", "points_to"]].to_numpy()
+    return " ".join(
+        [
+            f"The model{where} leans most on {names}.",
+            *(f"More of “{name}” points to the class “{label}”." for name, label in signs),
+        ]
+    )
 
 
 def feature_bars(features: pd.DataFrame, labels: tuple[str, str]) -> Figure:

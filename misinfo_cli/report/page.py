@@ -19,6 +19,8 @@ from misinfo_cli.io.output import as_text, atomic_path
 from misinfo_cli.report.charts import style
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "lightgbm", "spacy", "torch")
+_NARROW_INCHES = 5.2
+_PROSE_CHARACTERS = 50
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,18 @@ def _hash(path: Path) -> str:
     return f"SHA-256 {digest.hexdigest()}" if files else "a stream, not hashed"
 
 
-def _image(figure: Figure) -> str:
-    drawn = io.BytesIO()
+def _image(figure: Figure, narrow: bool = False) -> str:
+    """A `narrow` chart is laid out again for a phone, where a shrunk one's text is too small."""
+    drawn, width = io.BytesIO(), figure.get_figwidth()
+    figure.set_figwidth(_NARROW_INCHES if narrow else width)
     with style():
         figure.savefig(drawn, format="svg", dpi=150, metadata={"Date": None})
+    figure.set_figwidth(width)
     return "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
 
 
-def _rows(table: pd.DataFrame) -> Iterable[tuple[str, ...]]:
-    return zip(*(as_text(column).to_pylist() for _, column in table.round(3).items()), strict=True)
+def _rows(table: pd.DataFrame) -> Iterable[Iterable[tuple[str, bool]]]:
+    """Each cell, and whether its column holds prose, which gets a line of its own on a phone."""
+    columns = [as_text(column).to_pylist() for _, column in table.round(3).items()]
+    prose = [any(len(cell) > _PROSE_CHARACTERS for cell in cells) for cells in columns]
+    return (zip(row, prose, strict=True) for row in zip(*columns, strict=True))

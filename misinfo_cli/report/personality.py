@@ -60,6 +60,7 @@ def big_five(table: pd.DataFrame, labels: pd.Series) -> Figure:
             )
             names.append(f"{shorten(str(label))} (n = {len(authors):,})")
         axes.set_xticks(range(len(DOMAINS)), [_title(name) for name in DOMAINS], fontsize=9)
+        axes.tick_params(axis="x", labelrotation=12)
         axes.set(ylabel="Mean percentile, with 95% interval", ylim=(0, 1))
         axes.yaxis.set_major_formatter("{x:.0%}")
         axes.legend(handles, names, ncols=2)
