@@ -10,6 +10,6 @@ misinfo conspiracy evaluate "$tweets" --labels "$labels" --report evaluation.htm
 misinfo conspiracy train "$tweets" --labels "$labels" -o accounts.model
 
 # The labelled accounts were trained on, so only the others' probabilities are honest.
-misinfo conspiracy predict accounts.model "$tweets" --labels "$labels" --keep handle,label |
-    { IFS= read -r header && echo "$header" && LC_ALL=C sort -t, -k3,3gr; } > ranked.csv
+misinfo conspiracy predict accounts.model "$tweets" --labels "$labels" --keep handle,label \
+    --ranked -o ranked.csv
 misinfo conspiracy explain accounts.model "$tweets" -o reasons.xlsx --report reasons.html

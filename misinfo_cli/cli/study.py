@@ -140,6 +140,7 @@ def add_study_commands(
         by_user: Annotated[
             bool, Option("--by-user", help="One row an account, with its posts' mean.")
         ] = False,
+        ranked: Annotated[bool, Option("--ranked", help="The highest probability first.")] = False,
         deciding: Deciding,
         answers: Answers,
         columns: Columns,
@@ -156,6 +157,7 @@ def add_study_commands(
         options: dict[str, Any] = {
             "keep": kept + borrowed,
             "by_user": by_user,
+            "ranked": ranked,
             "reading": columns.reading(),
         }
         batches = prediction_batches(study(), model, inputs, **options | vars(deciding))

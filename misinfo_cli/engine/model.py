@@ -21,7 +21,8 @@ from misinfo_cli.engine.settings import Settings
 from misinfo_cli.features.entropy import Entropy
 from misinfo_cli.io.output import atomic_path
 from misinfo_cli.io.scratch import scratch_folder
-from misinfo_cli.io.sources import PathLike, check_expansion
+from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.unpacking import check_expansion
 from misinfo_cli.learn.ngram_svm import NgramSvm
 from misinfo_cli.learn.predictors import PREDICTORS
 from misinfo_cli.learn.tabular import Tabular

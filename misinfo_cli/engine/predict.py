@@ -26,6 +26,7 @@ def prediction_batches(
     threshold: float = 0.5,
     prevalence: float | None = None,
     by_user: bool = False,
+    ranked: bool = False,
     reading: Reading | None = None,
     jobs: int = 0,
 ) -> Iterator[pd.DataFrame]:
@@ -45,6 +46,9 @@ def prediction_batches(
     if by_user and study.unit == "post":
         batches = (table for table in [_by_user(batches, model, threshold)])
         columns += ["posts", "positive_share"]
+    if ranked:
+        whole = pd.concat(batches).sort_values("probability", ascending=False, kind="stable")
+        batches = (table for table in [whole])
     for verdicts in batches:
         yield verdicts[[*columns, *names]].rename(columns=names)
 

@@ -17,7 +17,8 @@ from misinfo_cli.hatecrime.incidents import (
     with_labels,
 )
 from misinfo_cli.hatecrime.trends.regions import state_code
-from misinfo_cli.io.sources import PathLike, find_sources
+from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.unpacking import find_sources
 
 log = logging.getLogger(__name__)
 

@@ -21,11 +21,13 @@ from misinfo_cli.io.delimited import Peek
 from misinfo_cli.io.entities import ESCAPE, unescape
 from misinfo_cli.io.hashtags import listed_tags, written_tags
 from misinfo_cli.io.header import distinct
-from misinfo_cli.io.labels import LabelJoin, Spellings, read_labelled, tidy
+from misinfo_cli.io.label_join import LabelJoin
+from misinfo_cli.io.labels import Spellings, read_labelled, tidy
 from misinfo_cli.io.language import languages
 from misinfo_cli.io.records import cell
-from misinfo_cli.io.sources import PathLike, Source, find_sources
+from misinfo_cli.io.sources import PathLike, Source
 from misinfo_cli.io.tables import read_batches
+from misinfo_cli.io.unpacking import find_sources
 from misinfo_cli.io.values import TimeParser, parse_flags
 
 log = logging.getLogger(__name__)

@@ -13,9 +13,10 @@ from misinfo_cli.io import names
 from misinfo_cli.io.labels import as_key
 from misinfo_cli.io.language import UNKNOWN, language_code
 from misinfo_cli.io.posts import Inputs, Reading, read_posts
-from misinfo_cli.io.sources import PathLike, find_sources
+from misinfo_cli.io.sources import PathLike
 from misinfo_cli.io.spool import same_columns
 from misinfo_cli.io.tables import is_json, read_list
+from misinfo_cli.io.unpacking import find_sources
 from misinfo_cli.io.values import TimeParser
 
 log = logging.getLogger(__name__)

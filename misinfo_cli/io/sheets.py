@@ -10,7 +10,8 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.columns import find_column
 from misinfo_cli.io.dialects import HEADER_SEARCH, Row
 from misinfo_cli.io.records import cell
-from misinfo_cli.io.sources import Source, check_expansion
+from misinfo_cli.io.sources import Source
+from misinfo_cli.io.unpacking import check_expansion
 
 MAX_SHEET_CELLS = 50_000_000
 

@@ -13,7 +13,8 @@ from misinfo_cli.io import delimited, records
 from misinfo_cli.io.columns import find_column
 from misinfo_cli.io.header import BATCH_ROWS, Header, distinct
 from misinfo_cli.io.sheets import sheet_rows
-from misinfo_cli.io.sources import PathLike, Source, find_sources, is_spreadsheet
+from misinfo_cli.io.sources import PathLike, Source
+from misinfo_cli.io.unpacking import find_sources, is_spreadsheet
 from misinfo_cli.io.values import parse_flags
 
 MAX_FIELDS = 2_000

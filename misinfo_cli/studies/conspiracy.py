@@ -68,12 +68,13 @@ _LINGUISTIC: Family = Family(
     STATISTICS,
     pin=lambda given: given if _LINGUISTIC.chosen(given) == ["readability"] else pin_tagger(given),
 )
-_GROUPS = (*_ZERO_SHOT.groups, *_LINGUISTIC.groups)
+_FAMILIES = (_ZERO_SHOT, _LINGUISTIC)
+_GROUPS = tuple(group for family in _FAMILIES for group in family.groups)
 
 CONSPIRACY = Study(
     name="conspiracy",
     unit="author",
-    families=(_ZERO_SHOT, _LINGUISTIC, FEED),
+    families=(*_FAMILIES, FEED),
     methods={
         "paper": Method(
             ("features",),

@@ -31,6 +31,7 @@ _PERSONALITY = Family(
     finish=_rank_traits,
     pin=lambda settings: replace(settings, personality=settings.personality or personality.BUNDLED),
 )
+_FAMILIES = (_STYLE, _PERSONALITY)
 
 _C = [0.01, 0.1, 1, 10, 100]
 _CLASSIFIERS = {
@@ -48,11 +49,11 @@ _CLASSIFIERS = {
 PAN_PROFILE = Study(
     name="pan-profile",
     unit="author",
-    families=(_STYLE, _PERSONALITY, FEED),
+    families=(*_FAMILIES, FEED),
     methods={
         "stylometry": Method(
             ("features",),
-            ("style", "personality"),
+            tuple(family.groups[0] for family in _FAMILIES),
             _CLASSIFIERS,
             protocol=Protocol(0.2, repeats=100, classifiers=("tree", "knn", "svm", "forest")),
         ),

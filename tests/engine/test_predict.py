@@ -28,6 +28,12 @@ def test_raw_and_masked_posts_get_the_same_verdict_whoever_else_is_there(
     assert alone["probability"][0] == pytest.approx(raw["probability"][0])
 
 
+def test_ranked_puts_the_likeliest_first_and_the_unjudged_last(misinfo, save, author_model):
+    table = misinfo("pan-profile", "predict", author_model, save(NEW[20:]), "--ranked").table
+    assert table["probability"][:-1].is_monotonic_decreasing
+    assert table["id"].iloc[-1] == NEW["user"].iloc[0]
+
+
 def test_chunks_that_workers_judge_get_the_same_verdicts(monkeypatch):
     model = api.train(api.PAN_PROFILE, spreader_posts(authors=12), method="ngrams", jobs=1)
     posts = NEW[:-20]  # the last author has too few

@@ -14,8 +14,9 @@ from misinfo_cli.hatecrime.trends import pulls, regions
 from misinfo_cli.hatecrime.trends.pulls import TRACE, Pull, Step, Timeline
 from misinfo_cli.hatecrime.trends.store import MARKER
 from misinfo_cli.io.columns import find_column, plain
-from misinfo_cli.io.sources import PathLike, Source, find_sources
+from misinfo_cli.io.sources import PathLike, Source
 from misinfo_cli.io.tables import read_table
+from misinfo_cli.io.unpacking import find_sources
 from misinfo_cli.io.values import MISSING, parse_dates, parse_flags, parse_numbers
 
 log = logging.getLogger(__name__)
