@@ -6,6 +6,7 @@ them fills in the pairs that there was no time to ask. Phrases that go together 
 
 import numpy as np
 
+from misinfo_cli.text import nli
 from misinfo_cli.text.score_loss import Scale
 
 _PENALTY = 0.5
@@ -92,10 +93,12 @@ def _by_network(
     )
     # Drawing fresh dropout for the inputs at every step would take longer than the step.
     masks = 2.0 * (torch.rand(1024, width) < 0.5)
+    bfloat16 = nli.device_name() == "cpu" and nli.has_fast_bfloat16()
     for _ in range(steps):
         rows = usable[torch.randint(len(usable), (_BATCH,))]
-        found = network(inputs[rows] * masks[torch.randint(len(masks), (_BATCH,))])
-        (scale.errors(found, wanted[rows]) * known[rows]).sum(dim=1).mean().backward()
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            found = network(inputs[rows] * masks[torch.randint(len(masks), (_BATCH,))])
+        (scale.errors(found.float(), wanted[rows]) * known[rows]).sum(dim=1).mean().backward()
         optimizer.step()
         optimizer.zero_grad()
         pace.step()
