@@ -52,14 +52,6 @@ def misinfo(capsys, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def any_student(tmp_path_factory):
-    """A student with random weights and the paper's phrases."""
-    from tests.tiny_zero_shot import tiny_student
-
-    return tiny_student(tmp_path_factory.mktemp("student"))
-
-
-@pytest.fixture(scope="session")
 def shared():
     """The folder of real data beside the checkout."""
     folder = Path(__file__).parents[2] / "shared" / "data"

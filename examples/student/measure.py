@@ -1,6 +1,6 @@
 """Compare a student with BART on the held-out posts, and print the tables of docs/student.md.
 
-python measure.py DATA student.onnx
+python measure.py DATA [student.onnx]
 """
 
 import argparse
@@ -66,7 +66,7 @@ def markdown(table: pd.DataFrame) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("student", type=Path)
+    parser.add_argument("student", type=Path, nargs="?")
     args = parser.parse_args()
 
     phrases = zero_shot.phrases_by_column(zero_shot.GROUPS)

@@ -1,4 +1,4 @@
-"""Train a general student from the scores in scores/ and in DATA/teacher/.
+"""Train the bundled student from the scores in scores/ and in DATA/teacher/.
 
     python train.py DATA student.onnx
 

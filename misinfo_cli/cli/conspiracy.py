@@ -19,8 +19,6 @@ app = new_group(
                  qda, tree, forest, xgboost
     Groups:      emotions, idioms, linguistic (or its parts: lexical,
                  syntactical, semantic, structural, readability), feed
-
-    Emotions and idioms need --student FILE or --scorer exact.
     """
 )
 
@@ -35,7 +33,7 @@ class _Features(Features):
     max_posts: MaxPosts = None
     scorer: Annotated[
         Literal["student", "exact"] | None,
-        Option(help="Emotions and idioms by --student, or by the paper's BART (slow)."),
+        Option(help="What scores emotions and idioms; exact is BART (slow). [default: student]"),
     ] = None
     zero_shot_model: Annotated[
         str | None, Option(metavar="NAME", help="Any NLI model, as the exact scorer.")
@@ -44,7 +42,7 @@ class _Features(Features):
         bool, Option("--bfloat16", help="A faster, less exact `exact` scorer, on hardware for it.")
     ] = False
     student: Annotated[
-        Path | None, Option(metavar="FILE", help="A student from `misinfo models distill`.")
+        Path | None, Option(metavar="FILE", help="Your own, from `misinfo models distill`.")
     ] = None
     idioms: Annotated[Path | None, Option(metavar="FILE", help="Your own phrases, one a line.")] = (
         None

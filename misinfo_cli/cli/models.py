@@ -11,7 +11,7 @@ from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Seed
 from misinfo_cli.cli.reading import Columns, Inputs
 from misinfo_cli.text import hub
 
-app = new_group("List and download the language models, or train a student of BART.")
+app = new_group("List and download the language models, or train a student for your own phrases.")
 
 
 @command(app, "list")
@@ -67,13 +67,13 @@ def distill(
         str | None,
         Option(
             metavar="NAME",
-            help="A student or BERT model to start from. [default: all-MiniLM-L6-v2]",
+            help="A student or BERT model to start from. [default: the bundled student]",
         ),
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = 0,
 ) -> None:
-    """Train a fast student of BART on your own posts, for the paper's phrases or your own.
+    """Train a fast student of BART on your own posts, for your own phrases.
 
     Use it with `misinfo conspiracy ... --student FILE`. The table gives each phrase's correlation
     with the teacher on a tenth of the posts, which training does not see.

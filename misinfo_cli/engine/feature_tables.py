@@ -40,8 +40,6 @@ def feature_batches(
         settings = replace(settings, min_posts=1, max_posts=0)
     elif not given.get("min_posts"):
         settings = replace(settings, min_posts=min(settings.min_posts, study.defaults.min_posts))
-    if not given.get("groups"):
-        study.note_omissions(settings)
     if not study.feature_groups(settings):
         raise InputError(f"Choose --groups from {', '.join(study.groups)}.")
     posts = to_posts(read_cells(inputs, reading), reading, authors=study.unit == "author")

@@ -70,8 +70,6 @@ def prepare(
             plan = make_plan(study, method, name, settings)
             plan = replace(plan, members=("features",)) if is_table else plan
             plans += [replace(plan, settings=replace(plan.settings, groups=g)) for g in group_sets]
-    if not is_table and not given.get("groups") and any(plan.settings.groups for plan in plans):
-        study.note_omissions(plans[0].settings)
     load = from_table if is_table else from_posts
     return plans, load(study, batches, plans, reading, positive, least, jobs)
 

@@ -1,6 +1,5 @@
 """What a study is: a declaration of its unit, clean-up, feature families and methods."""
 
-import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -12,8 +11,6 @@ from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.engine.settings import NO_ENCODER, Settings
 from misinfo_cli.learn.classifiers import CLASSIFIERS, Classifier
 from misinfo_cli.text import hub
-
-log = logging.getLogger(__name__)
 
 #: The one feature that is learned from the training units, and so is not a family's.
 ENTROPY = "entropy"
@@ -40,8 +37,6 @@ class Family:
     finish: Callable[[pd.DataFrame, pd.Series, Settings], pd.DataFrame] | None = None
     #: Names exactly the networks that the family uses, for a model file to keep.
     pin: Callable[[Settings], Settings] = lambda settings: settings
-    #: What the settings lack for this family, if anything. Then it is not computed by default.
-    lacks: Callable[[Settings], str] = lambda settings: ""
 
     def chosen(self, settings: Settings) -> list[str]:
         """The family's groups that `settings` asks for."""
@@ -158,24 +153,11 @@ class Study:
         fewest = max(self.defaults.min_posts, self.fewest_judged)
         usual = {"groups": declared.groups, "min_posts": fewest, **declared.settings, **protocol}
         settings = replace(self.defaults, **(usual | chosen))
-        if "groups" not in chosen:
-            absent = {
-                g for family in self.families if family.lacks(settings) for g in family.groups
-            }
-            settings = replace(
-                settings, groups=tuple(g for g in settings.groups if g not in absent)
-            )
         if 0 < settings.max_posts < settings.min_posts:
             if "min_posts" in chosen:
                 raise InputError(f"--min-posts is above --max-posts ({settings.max_posts}).")
             settings = replace(settings, min_posts=settings.max_posts)
         return settings
-
-    def note_omissions(self, settings: Settings) -> None:
-        """Say which of the default groups these settings go without."""
-        for family in self.families:
-            if lack := family.lacks(settings):
-                log.info(f"Working without {' and '.join(family.groups)}; for those, {lack}.")
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ def _ask_student(path: Path | None, texts: list[str], phrases: list[str], jobs: 
     wanted = [known.get(phrase, known.get(slug(phrase), -1)) for phrase in phrases]
     if -1 in wanted:
         raise InputError(
-            f"{path} was not trained on {phrases[wanted.index(-1)]!r}. "
+            f"{path or 'The bundled student'} was not trained on {phrases[wanted.index(-1)]!r}. "
             "Use --scorer exact, or train a student with `misinfo models distill`."
         )
     return student_logits(path, texts, jobs)[:, wanted]

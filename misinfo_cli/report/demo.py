@@ -75,9 +75,8 @@ def _conspiracy(data: Path, seed: int, jobs: int) -> _Trial:
     write_table(synthetic.conspiracy_posts(seed), path := data / "authors.csv")
     title = "who writes like a conspiracy theorist?"
     clear, top, sections = _text_study(CONSPIRACY, path, "paper", title, seed, jobs)
-    planted = f"One class asks more questions, such as “{synthetic.SUSPICIONS[0]}”"
-    found = clear and top["feature"].str.startswith("num_question_marks").any()
-    return _Trial(CONSPIRACY.name, planted, bool(found), sections)
+    planted = f"One class more often says things like “{synthetic.SUSPICIONS[0]}”"
+    return _Trial(CONSPIRACY.name, planted, clear and "idioms" in set(top["group"]), sections)
 
 
 def _pan_profile(data: Path, seed: int, jobs: int) -> _Trial:

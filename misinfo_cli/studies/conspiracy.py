@@ -11,7 +11,7 @@ from misinfo_cli.features import linguistic, zero_shot
 from misinfo_cli.learn.classifiers import CLASSIFIERS
 from misinfo_cli.studies.shared import FEED, pin_tagger, text_methods
 from misinfo_cli.text import hub
-from misinfo_cli.text.student import HOW_TO_SCORE
+from misinfo_cli.text.student import BUNDLED_STUDENT
 
 STATISTICS = ("mean", "median", "std", "min", "max", "q1", "q3")
 
@@ -40,12 +40,7 @@ def _score_phrases(posts: pd.DataFrame, settings: Settings, jobs: int) -> pd.Dat
 def _pin_scorer(settings: Settings) -> Settings:
     if settings.scorer == "exact":
         return replace(settings, zero_shot_revision=hub.revision(settings.zero_shot_model))
-    return settings
-
-
-def _lacks_scorer(settings: Settings) -> str:
-    asked = settings.scorer == "exact" or settings.student or settings.idioms
-    return "" if asked else HOW_TO_SCORE
+    return replace(settings, student=settings.student or BUNDLED_STUDENT)
 
 
 def _describe_language(posts: pd.DataFrame, settings: Settings, jobs: int) -> pd.DataFrame:
@@ -54,12 +49,7 @@ def _describe_language(posts: pd.DataFrame, settings: Settings, jobs: int) -> pd
 
 
 _ZERO_SHOT = Family(
-    zero_shot.GROUPS,
-    _zero_shot_columns,
-    _score_phrases,
-    STATISTICS,
-    pin=_pin_scorer,
-    lacks=_lacks_scorer,
+    zero_shot.GROUPS, _zero_shot_columns, _score_phrases, STATISTICS, pin=_pin_scorer
 )
 _LINGUISTIC: Family = Family(
     tuple(linguistic.GROUPS),

@@ -17,7 +17,7 @@ from misinfo_cli.text.cleanup import strip_entities
 from misinfo_cli.text.phrases import EMOTIONS, check_phrases
 from misinfo_cli.text.score_loss import Scale
 from misinfo_cli.text.spread import main_axes, post_states, spread
-from misinfo_cli.text.student import open_student, parse_student
+from misinfo_cli.text.student import BUNDLED_STUDENT, open_student, parse_student
 from misinfo_cli.text.student_calibration import calibrate
 from misinfo_cli.text.student_export import student_file
 from misinfo_cli.text.student_training import Schedule
@@ -53,7 +53,7 @@ def distill(
     """Train a student for the eight emotions and `idioms` on a sample of `texts`.
 
     The teacher scores `answers` pairs of a post and a phrase. Training starts from `start`, a
-    student's file or a BERT model, or else from the English sentence encoder.
+    student's file or a BERT model, or else from the bundled student.
     """
     schedule = schedule or Schedule()
     check_phrases(idioms)
@@ -82,8 +82,10 @@ def distill(
 
 def find_start(start: str | None) -> Path:
     """The student's file or the model's folder that training starts from."""
-    if not start or not Path(start).is_file():
-        return hub.fetch(start or hub.ENCODER_MODEL)
+    if not start:
+        return BUNDLED_STUDENT
+    if not Path(start).is_file():
+        return hub.fetch(start)
     open_student(Path(start))
     return Path(start)
 

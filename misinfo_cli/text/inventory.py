@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from misinfo_cli.text import hub, tagger
+from misinfo_cli.text import hub, student, tagger
 
 _BUNDLED = {
     "tagger": (tagger.BUNDLED_TAGGER, "linguistic features"),
+    "student": (student.BUNDLED_STUDENT, "emotions and idioms"),
 }
 HUB_MODELS = {
     hub.ENCODER_MODEL: "sentence embeddings of English",

@@ -15,7 +15,7 @@ import numpy as np
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import parallel_map
 
-HOW_TO_SCORE = "give --student FILE (from `misinfo models distill`) or --scorer exact"
+BUNDLED_STUDENT = Path(__file__).parent / "data" / "student.onnx"
 FORMAT = 1
 MAX_TOKENS = 128
 
@@ -62,9 +62,8 @@ def _score(path: Path | None, texts: Sequence[str]) -> np.ndarray:
 
 
 def open_student(path: Path | None) -> Student:
-    """The student in `path`. This runs no code and reads no other file."""
-    if path is None:
-        raise InputError(f"Emotions and idioms need a scorer: {HOW_TO_SCORE}.")
+    """The student in `path`, or the bundled one. This runs no code and reads no other file."""
+    path = path or BUNDLED_STUDENT
     status = path.stat()
     return _open(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns))
 
@@ -86,13 +85,22 @@ def _open(path: Path, _version: tuple[int, ...]) -> Student:
 
 def parse_student(data: bytes) -> Student:
     """A student from its file's bytes."""
-    import onnx
     import onnxruntime
     from tokenizers import Tokenizer
 
-    model = onnx.ModelProto.FromString(data)
-    _check_inert(model)
-    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    # Ours needs no check, and loading the library for it would be a tenth of a short run.
+    if data != BUNDLED_STUDENT.read_bytes():
+        _check_inert(data)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # The graph comes fused. The one fusion left, of a sum and its norm, makes it slower.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # Left to guess, onnxruntime could read the bytes as its own format, which was not checked.
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+
+    metadata = session.get_modelmeta().custom_metadata_map
     if "student" not in metadata:
         raise ValueError("it lists no phrases")
     about = json.loads(metadata["student"])
@@ -102,14 +110,6 @@ def parse_student(data: bytes) -> Student:
     tokenizer.no_padding()
     tokenizer.enable_truncation(MAX_TOKENS)
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    # The graph comes fused. The one fusion left, of a sum and its norm, makes it slower.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    # Left to guess, onnxruntime could read the bytes as its own format, which was not checked.
-    options.add_session_config_entry("session.load_model_format", "ONNX")
-    session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
     phrases = tuple(map(str, about["phrases"]))
     student = Student(phrases, str(about["teacher"]), int(about["posts"]), tokenizer, session)
     if not np.isfinite(student.logits(["A first post."])).all():
@@ -117,8 +117,11 @@ def parse_student(data: bytes) -> Student:
     return student
 
 
-def _check_inert(model: Any) -> None:
+def _check_inert(data: bytes) -> None:
     """ONNX lets a tensor name a file to read, and tensors can sit in many places."""
+    import onnx
+
+    model = onnx.ModelProto.FromString(data)
     graph = model.graph
     attributes = [attribute for node in graph.node for attribute in node.attribute]
     fields = {field.name for attribute in attributes for field, _ in attribute.ListFields()}

@@ -1,15 +1,12 @@
 """All 124 features beside the zero-shot step of the transformers pipeline, on every core.
 
-    python tests/benchmarks/zero_shot.py POSTS STUDENT [--posts 15000] [--slow-posts 3]
+    python -m tests.benchmarks.zero_shot POSTS [--posts 15000] [--slow-posts 3]
 
 `misinfo` is timed as a whole process from a cold cache. The pipeline and the exact scorer, already
 loaded, are timed on a few of the same posts: those at evenly spaced quantiles of length.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,21 +19,18 @@ from misinfo_cli.io.posts import read_posts
 from misinfo_cli.text import hub, nli
 from misinfo_cli.text.cleanup import strip_entities
 from misinfo_cli.text.phrases import EMOTIONS, IDIOMS
+from tests.benchmarks.timing import measure
 
 PHRASES = [*EMOTIONS, *IDIOMS]
 
 
-def time_command(texts: pd.Series, student: Path) -> tuple[float, pd.Series]:
+def time_command(texts: pd.Series) -> tuple[float, pd.Series]:
     """Seconds, and the posts that the command kept."""
     with tempfile.TemporaryDirectory() as folder:
         posts, features = Path(folder, "posts.csv"), Path(folder, "features.csv")
         texts.rename_axis("id").to_csv(posts)
-        program = Path(sys.executable).with_name("misinfo")
-        command = [program, "conspiracy", "features", posts, "--per-post", "-q", "-o", features]
-        command += ["--student", student]
-        start = time.perf_counter()
-        subprocess.run(command, env=os.environ | {"MISINFO_CACHE": folder}, check=True)
-        seconds = time.perf_counter() - start
+        command = f"misinfo conspiracy features {posts} --per-post -q -o {features}"
+        seconds = measure(command).wall
         table = pd.read_csv(features)
     assert table.shape[1] > 124
     return seconds, texts[table["id"]]
@@ -65,7 +59,6 @@ def time_exact(texts: list[str], bfloat16: bool) -> tuple[float, np.ndarray]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="any posts that misinfo reads")
-    parser.add_argument("student", type=Path, help="a student's file")
     parser.add_argument("--posts", type=int, default=15_000)
     parser.add_argument("--slow-posts", type=int, default=3)
     args = parser.parse_args()
@@ -74,7 +67,7 @@ def main() -> None:
     # Repeats are scored once, which would flatter.
     texts = texts[~texts.map(strip_entities).duplicated()]
     texts = texts.sample(min(args.posts, len(texts)), random_state=0).reset_index(drop=True)
-    seconds, kept = time_command(texts, args.student)
+    seconds, kept = time_command(texts)
     ours = seconds / len(kept)
     print(
         f"misinfo, 124 features: {len(kept):,} posts in {seconds:.1f} s, {1e3 * ours:.2f} ms each"

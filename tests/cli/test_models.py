@@ -36,7 +36,7 @@ def test_list_tells_bundled_cached_and_missing_apart(misinfo, tmp_path):
     table = misinfo("models", "list").table.set_index("name")
     names = ["tagger", hub.ENCODER_MODEL, hub.ZERO_SHOT_MODEL]
     assert table["status"][names].tolist() == ["bundled", "cached", "not downloaded"]
-    assert table["megabytes"]["tagger"] <= 8
+    assert table["megabytes"][table["status"] == "bundled"].sum() < 39.3
     assert misinfo("models", "download", hub.ENCODER_MODEL).table["revision"][0] == "a" * 40
 
 

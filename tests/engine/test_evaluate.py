@@ -117,7 +117,7 @@ def test_a_features_table_with_an_added_column(misinfo, save, tmp_path):
     assert "'followers'" in misinfo("hkfake", "predict", tmp_path / "m", path).err
 
 
-def test_the_papers_protocols(misinfo, save, any_student):
+def test_the_papers_protocols(misinfo, save):
     command = "evaluate", "--protocol", "paper", "--jobs", 1
     table4 = misinfo(
         "conspiracy",
@@ -125,8 +125,6 @@ def test_the_papers_protocols(misinfo, save, any_student):
         save(conspiracy_posts(authors=40)),
         "--classifier",
         "ridge,knn",
-        "--student",
-        any_student,
     ).table
     assert table4["groups"].tolist() == ["emotions", "idioms", "linguistic", "all"] * 2
     assert set(table4["n"]) == {6}

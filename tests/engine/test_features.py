@@ -8,12 +8,10 @@ from misinfo_cli.studies.synthetic import conspiracy_posts, event_posts, spreade
 FEED = ("conspiracy", "features", "--groups", "feed")
 
 
-def test_conspiracy_has_the_papers_868_columns_and_124_a_post(misinfo, save, any_student):
+def test_conspiracy_has_the_papers_868_columns_and_124_a_post(misinfo, save):
     path = save(conspiracy_posts(authors=2))
-    authors = misinfo("conspiracy", "features", path, "--student", any_student).table.set_index(
-        "id"
-    )
-    posts = misinfo("conspiracy", "features", path, "--student", any_student, "--per-post").table
+    authors = misinfo("conspiracy", "features", path).table.set_index("id")
+    posts = misinfo("conspiracy", "features", path, "--per-post").table
     assert authors.shape == (2, 1 + 868)
     assert list(posts.columns[:3]) == ["id", "label", "emotion_anger"]
     assert posts.shape == (30, 2 + 124)
@@ -80,13 +78,14 @@ def test_authors_are_needed_except_per_post(misinfo):
 
 def test_no_usable_author_gives_the_header_alone(misinfo):
     result = misinfo("conspiracy", "features", "-", stdin="user,text\na,hello there\n")
-    assert result.table.shape == (0, 1 + 72 * 7)
+    assert result.table.shape == (0, 1 + 868)
 
 
-def test_emotions_need_a_scorer(misinfo):
-    command, stdin = ("conspiracy", "features", "-", "--per-post"), "text\nhello there\n"
-    assert "Working without emotions and idioms" in misinfo(*command, stdin=stdin).err
-    refused = misinfo(*command, "--groups", "emotions", stdin=stdin)
+def test_phrases_that_the_bundled_student_lacks_need_another_scorer(misinfo, tmp_path):
+    (idioms := tmp_path / "idioms.txt").write_text("Birds are not real")
+    refused = misinfo(
+        "conspiracy", "features", "-", "--per-post", "--idioms", idioms, stdin="text\nhello\n"
+    )
     assert refused.code == 2
     assert "--scorer exact" in refused.err
 

@@ -21,6 +21,21 @@ def test_columns():
     assert columns(["idioms"], ["Fear"]) == ["idiom_fear"]
 
 
+def test_the_bundled_student_hears_plain_emotions_and_idioms():
+    posts = {
+        "emotion_anger": "I am furious with these idiots, how dare they",
+        "emotion_joy": "Best day ever, I am so happy!",
+        "emotion_sadness": "I miss her so much and can't stop crying",
+        "emotion_fear": "I'm terrified to walk home alone tonight",
+        "idiom_its_a_cover_up": "The government is covering up what really happened",
+        "idiom_follow_the_money": "Look at who pays him and where the cash goes",
+    }
+    scores = score_posts([*posts.values(), "The train leaves at noon."], groups=GROUPS)
+    assert list(scores) == columns(GROUPS)
+    for row, column in enumerate(posts):
+        assert scores[column][row] > scores[column].iloc[-1] + 0.2, column
+
+
 def test_a_student_brings_its_own_idioms(student):
     assert student_idioms(student) == ("Wake up!", "They lie")
     every = score_posts(["a hoax"], groups=GROUPS, student=student)

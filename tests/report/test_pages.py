@@ -33,7 +33,7 @@ def test_users_text_stays_text(tmp_path):
     ],
     ids=["conspiracy", "hkfake"],
 )
-def test_every_commands_page(misinfo, tmp_path, any_student, study, posts, titles):
+def test_every_commands_page(misinfo, tmp_path, study, posts, titles):
     posts.to_csv(path := tmp_path / "posts.csv", index=False)
     model, verdicts = tmp_path / "model", tmp_path / "verdicts.csv"
 
@@ -43,8 +43,6 @@ def test_every_commands_page(misinfo, tmp_path, any_student, study, posts, title
         return (tmp_path / "page.html").read_text()
 
     quick = "--classifier", "logistic", "--jobs", 1
-    if study == "conspiracy":
-        quick += "--student", any_student
     evaluation = page(study, "evaluate", path, *quick)
     assert all(title in evaluation for title in [*titles, "was right for", "SHA-256", "Seed"])
     assert "leans most on" in page(study, "train", path, "-o", model, *quick)
