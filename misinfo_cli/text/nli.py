@@ -139,10 +139,17 @@ def load_judge(folder: Path, bfloat16: bool = False) -> Judge:
     if 0 < positions < tokenizer.model_max_length:
         tokenizer.model_max_length = positions - 2  # RoBERTa and its kin reserve two
     network.config.use_cache = False
+    return Judge(tokenizer, for_inference(network), entailment, contradiction)
+
+
+def for_inference(network: Any) -> Any:
+    """The network on the best device, in the form that is fastest there."""
+    import torch
+
     network.requires_grad_(False).to(device_name())
-    if device_name() == "cpu" and dtype == torch.float32:
+    if device_name() == "cpu" and network.dtype == torch.float32:
         _use_onednn(network)
-    return Judge(tokenizer, network, entailment, contradiction)
+    return network
 
 
 def _use_onednn(network: Any) -> None:

@@ -81,4 +81,4 @@ def _load(folder: Path) -> tuple[Any, Any]:
     from misinfo_cli.text import nli
 
     tokenizer, network = nli.load_pretrained("AutoModelForSeq2SeqLM", folder)
-    return tokenizer, network.to(nli.device_name())
+    return tokenizer, nli.for_inference(network)
