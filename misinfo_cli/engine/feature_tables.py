@@ -69,7 +69,7 @@ def feature_batches(
             table = describe_posts(study, chunk, settings, jobs)
             if entropy:
                 table[ENTROPY] = entropy.of(
-                    make_views(study, chunk, settings, ["stems"], 1)["stems"]
+                    make_views(study, chunk, settings, ["stems"], jobs)["stems"]
                 )
             rows = chunk.units if per_author or study.unit == "post" else chunk.posts
             first = rows[["id", "label"] if spooled.has_labels else ["id"]].replace(CONFLICT, "")

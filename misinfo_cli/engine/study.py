@@ -1,8 +1,8 @@
 """What a study is: a declaration of its unit, clean-up, feature families and methods."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 
@@ -11,6 +11,8 @@ from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.engine.settings import NO_ENCODER, Settings
 from misinfo_cli.learn.classifiers import CLASSIFIERS, Classifier
 from misinfo_cli.text import hub
+
+R = TypeVar("R")
 
 #: The one feature that is learned from the training units, and so is not a family's.
 ENTROPY = "entropy"
@@ -65,13 +67,19 @@ def simple_family(
     """One group that needs no network. `describe` takes the texts or, if asked, the posts."""
 
     def in_parts(posts: pd.DataFrame, _: Settings, jobs: int) -> pd.DataFrame:
-        # A unit's posts stay together.
-        first_rows = posts["unit"].searchsorted(posts["unit"])
-        parts = [part for _, part in posts.groupby(first_rows // _POSTS_A_TASK)]
-        tasks = [part if whole_posts else part["text"].tolist() for part in parts]
-        return pd.concat(parallel_map(describe, tasks, jobs=jobs if len(posts) > _FEW_POSTS else 1))
+        return pd.concat(map_parts(describe, posts, jobs, whole_posts))
 
     return Family((group,), lambda *_: columns, in_parts, statistics)
+
+
+def map_parts(
+    function: Callable[[Any], R], posts: pd.DataFrame, jobs: int, whole_posts: bool = False
+) -> Iterator[R]:
+    """`function` of the texts, or whole posts, a few thousand at a time. A unit stays together."""
+    first_rows = posts["unit"].searchsorted(posts["unit"])
+    parts = [part for _, part in posts.groupby(first_rows // _POSTS_A_TASK)]
+    tasks = [part if whole_posts else part["text"].tolist() for part in parts]
+    return parallel_map(function, tasks, jobs=jobs if len(posts) > _FEW_POSTS else 1)
 
 
 @dataclass(frozen=True)

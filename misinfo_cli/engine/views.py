@@ -10,7 +10,7 @@ from scipy import sparse
 from misinfo_cli.engine import grams
 from misinfo_cli.engine.corpus import Corpus
 from misinfo_cli.engine.settings import Settings
-from misinfo_cli.engine.study import Study
+from misinfo_cli.engine.study import Study, map_parts
 from misinfo_cli.text import ngrams
 
 #: By name; each has one row a unit.
@@ -88,7 +88,7 @@ def _table(study: Study, corpus: Corpus, settings: Settings, jobs: int) -> pd.Da
 def _stems(study: Study, corpus: Corpus, settings: Settings, jobs: int) -> ngrams.Counts:
     from misinfo_cli.features.vocabulary import stems
 
-    words = {ngrams.WORDS: stems(corpus.posts["text"].tolist())}
+    words = {ngrams.WORDS: [post for part in map_parts(stems, corpus.posts, jobs) for post in part]}
     return ngrams.count(
         words, {ngrams.WORDS: [1]}, corpus.posts["unit"].to_numpy(), len(corpus.units)
     )
