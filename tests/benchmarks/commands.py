@@ -30,6 +30,8 @@ PLAIN_MODULES = ["plain_posts", "plain_studies", "plain_hatecrime"]
 T5 = "google-t5/t5-small", "translate English to German: "
 WEEKLY = "crimes.read_crimes(['weekly.csv'])"
 TRAINING = "fits.Training(jobs=0)"
+#: Reading libraries from a cold disk can double a short job, so its three ways each run twice.
+REPEAT_UNDER_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -203,12 +205,16 @@ def run(job, size, folder, pairs):
         return measure(command.replace("{pairs}", str(pairs)), folder)
 
     command = f"misinfo {job.command} -q"
-    ours, called, plain, ratio = cost(command), cost(python(job.api)), "", ""
+    ways = [command, python(job.api)]
     if job.plain and find_spec(job.needs):
-        plain = cost(f"{command} {job.plain}" if job.plain[0] == "-" else python(job.plain))
-        ratio = f"{plain.wall / ours.wall:.1f}"
-        assert not job.same or filecmp.cmp(folder / "a.csv", folder / "b.csv", shallow=False)
-    row(f"`{job.command}`", size, ours, f"{called.wall:.1f} s", plain, ratio)
+        ways.append(f"{command} {job.plain}" if job.plain[0] == "-" else python(job.plain))
+    costs = list(map(cost, ways))
+    if sum(each.wall for each in costs) < REPEAT_UNDER_SECONDS:
+        costs = list(map(min, costs, map(cost, ways)))
+    assert not job.same or filecmp.cmp(folder / "a.csv", folder / "b.csv", shallow=False)
+    ours, called, *plain = costs
+    compared = (plain[0], f"{plain[0].wall / ours.wall:.1f}") if plain else ("", "")
+    row(f"`{job.command}`", size, ours, f"{called.wall:.1f} s", *compared)
 
 
 def main(words):

@@ -41,7 +41,7 @@ def hkfake(posts):
 
     stem, words = PorterStemmer().stem, posts["text"].str.split()
     stems = words.map(lambda found: len(set(map(stem, found))))
-    tags = _tags(posts, ["parser", "ner"])
+    tags = _tags(posts, ["parser"])
     return tags.assign(stems=stems, sentiment=posts["text"].map(Afinn().score)).join(_marks(posts))
 
 
