@@ -14,7 +14,7 @@ from misinfo_cli.text import hub, nli
 from misinfo_cli.text.exact import run_judge
 
 _KIND = "teacher states"
-_PAIRS_A_TASK = 250
+_PAIRS_A_TASK = 64
 _STORED = "<f2"
 
 Loader = Callable[[Path], nli.Judge]
