@@ -1,6 +1,7 @@
 """What drives a model, and what lies behind each of its verdicts."""
 
 from collections.abc import Iterator
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -81,33 +82,42 @@ def _groups(shares: Shares, seen: Seen) -> list[tuple[Any, ...]]:
 def _reasons(
     shares: Shares, seen: Seen, model: Model, top: int, jobs: int
 ) -> list[tuple[Any, ...]]:
-    matrix, found = shares.matrix, []
     posts = seen.corpus.posts if seen.corpus else pd.DataFrame({"unit": [], "id": [], "text": []})
     ids, texts = posts["id"].tolist(), posts["text"].tolist()
     starts = np.searchsorted(posts["unit"], np.arange(len(seen.rows) + 1))
     scores = _post_scores(shares, seen, texts, model, jobs)
-    for unit, row in enumerate(seen.rows):
-        cells, feed = slice(*matrix.indptr[unit : unit + 2]), slice(*starts[unit : unit + 2])
+    described = () if seen.post_values is None else seen.post_values.items()
+    values = {str(name): cells.to_numpy() for name, cells in described}
+    units, columns, sizes = _largest(shares, top)
+    spelled, found = {}, []
+    if isinstance(shares.member, NgramMember):
+        symbols = grams.symbols(texts, model.settings)
+        keys = shares.features[columns]
+        spelled = ngrams.spell_by_unit(keys, units, symbols, posts["unit"].to_numpy())
+    for unit, column, size in zip(units, columns, sizes, strict=True):
+        feed = slice(*starts[unit : unit + 2])
+        feature, value, post = shares.features[column].item(), np.nan, None
+        if spelled:
+            feature, post = spelled[feature, unit]
+        elif scores is not None:
+            post = feed.start + int(np.argmax(np.sign(size) * scores[feed]))
+        elif isinstance(shares.member, TableMember) and shares.values is not None:
+            value = shares.values[unit, column]
+            post = _example(values, feed, feature, not value < shares.member.model.medians[column])
+        shown = ("", "") if post is None else (ids[post], texts[post])
+        found.append((seen.rows[unit], feature, str(shares.groups[column]), size, value, *shown))
+    return found
+
+
+def _largest(shares: Shares, top: int) -> list[np.ndarray]:
+    """The units, columns and sizes of each unit's `top` shares."""
+    matrix, parts = shares.matrix, []
+    for unit, cells in enumerate(starmap(slice, pairwise(matrix.indptr))):
         columns = matrix.indices[cells][matrix.data[cells] != 0]
         sizes = matrix.data[cells][matrix.data[cells] != 0] - shares.offsets[columns]
         best = np.argsort(-np.abs(sizes), kind="stable")[: top or None]
-        spelled = {}
-        if isinstance(shares.member, NgramMember):
-            keys = shares.features[columns[best]]
-            spelled = ngrams.spell(keys, grams.symbols(texts[feed], model.settings))
-        for column, size in zip(columns[best], sizes[best], strict=True):
-            feature, value, post = shares.features[column].item(), np.nan, None
-            if spelled:
-                feature, post = spelled[feature]
-            elif scores is not None:
-                post = int(np.argmax(np.sign(size) * scores[feed]))
-            elif isinstance(shares.member, TableMember) and shares.values is not None:
-                value = shares.values[unit, column]
-                high = not value < shares.member.model.medians[column]
-                post = _example(seen.post_values, feed, feature, high)
-            shown = ("", "") if post is None else (ids[feed.start + post], texts[feed.start + post])
-            found.append((row, feature, str(shares.groups[column]), size, value, *shown))
-    return found
+        parts.append((np.full(len(best), unit), columns[best], sizes[best]))
+    return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
 
 def _post_scores(
@@ -125,11 +135,9 @@ def _post_scores(
     return member.score_posts(texts, jobs)
 
 
-def _example(values: pd.DataFrame | None, feed: slice, feature: str, high: bool) -> int | None:
+def _example(values: dict[str, np.ndarray], feed: slice, feature: str, high: bool) -> int | None:
     """The unit's post with the most of a feature or, where the unit has little of it, the least."""
-    if values is None:
-        return None
     column = feature if feature in values else feature.rpartition("_")[0]
-    if column not in values or np.isnan(own := values[column].to_numpy()[feed]).all():
-        return 0 if feed.stop - feed.start == 1 else None
-    return int(np.nanargmax(own if high else -own))
+    if column not in values or np.isnan(own := values[column][feed]).all():
+        return feed.start if feed.stop - feed.start == 1 else None
+    return feed.start + int(np.nanargmax(own if high else -own))

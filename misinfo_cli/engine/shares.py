@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from misinfo_cli.core.workers import worker_count
 from misinfo_cli.engine.ensemble import Ensemble
 from misinfo_cli.engine.members import Member, NgramMember, TableMember, with_entropy
 from misinfo_cli.engine.views import Views
@@ -52,11 +53,8 @@ def find_shares(
             continue
         if isinstance(member, TableMember):
             table = with_entropy(views, member.entropy)[member.model.columns]
-            features, values, dense = (
-                list(table.columns),
-                table.to_numpy(),
-                member.model.shapley(table),
-            )
+            features, values = list(table.columns), table.to_numpy()
+            dense = member.model.shapley(table, worker_count(jobs))
         else:
             features, values, dense = [name], None, member.score(views, jobs)[:, None]
         own = np.array([groups.get(feature, name) for feature in features])

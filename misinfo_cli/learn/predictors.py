@@ -93,9 +93,9 @@ class Booster:
     def score(self, rows: np.ndarray) -> np.ndarray:
         return self._booster.predict(rows, raw_score=True, num_threads=1)
 
-    def shapley(self, rows: np.ndarray) -> np.ndarray:
-        """Exact SHAP values."""
-        return self._booster.predict(rows, pred_contrib=True, num_threads=1)[:, :-1]
+    def shapley(self, rows: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Exact SHAP values. A row is one thread's work, so they do not depend on `threads`."""
+        return self._booster.predict(rows, pred_contrib=True, num_threads=threads)[:, :-1]
 
 
 @dataclass(frozen=True)

@@ -29,11 +29,11 @@ class Tabular:
     def score(self, table: pd.DataFrame) -> np.ndarray:
         return self.predictor.score(self._rows(table))
 
-    def shapley(self, table: pd.DataFrame) -> np.ndarray:
+    def shapley(self, table: pd.DataFrame, threads: int = 1) -> np.ndarray:
         """Each feature's share of each score: exact if linear or LightGBM, else sampled."""
         rows = self._rows(table)
         if isinstance(self.predictor, Booster):
-            return self.predictor.shapley(rows)
+            return self.predictor.shapley(rows, threads)
         if isinstance(self.predictor, Linear):
             return (rows - self.background.mean(axis=0)) * self.predictor.weights
         return np.array([self._sampled(row) for row in rows]).reshape(rows.shape)

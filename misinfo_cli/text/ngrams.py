@@ -70,7 +70,7 @@ def count(symbols: Symbols, sizes: Sizes, units: np.ndarray, n_units: int) -> Co
     all_keys, blocks = [], []
     for _, _, keys, posts, _ in _grams(symbols, sizes):
         # One sort of (key, unit) pairs both finds the vocabulary and lays out the columns.
-        pairs = keys << np.uint64(_UNIT_BITS) | units.astype(np.uint64)[posts]
+        pairs = _pairs(keys, units.astype(np.uint64)[posts])
         pairs.sort()
         starts = _run_starts(pairs)
         counts = np.diff(starts, append=len(pairs)).astype(np.float32)
@@ -86,15 +86,31 @@ def count(symbols: Symbols, sizes: Sizes, units: np.ndarray, n_units: int) -> Co
 
 def spell(wanted: np.ndarray, symbols: Symbols) -> dict[int, tuple[str, int]]:
     """For each wanted key that occurs: its n-gram, and the first post that has it."""
-    kinds = kind_of(wanted)
+    owners, units = np.zeros(len(wanted), int), np.zeros(len(symbols[CHARS]), int)
+    found = spell_by_unit(wanted, owners, symbols, units)
+    return {key: spelled for (key, _), spelled in found.items()}
+
+
+def spell_by_unit(
+    wanted: np.ndarray, owners: np.ndarray, symbols: Symbols, units: np.ndarray
+) -> dict[tuple[int, int], tuple[str, int]]:
+    """`spell` for pairs of a key and the unit to find it in; `units` gives each post's."""
+    kinds, sought = kind_of(wanted), _pairs(wanted, owners)
     sizes = {kind: np.unique(size_of(wanted[kinds == kind])) for kind in np.unique(kinds).tolist()}
     found = {}
     for kind, size, keys, posts, offsets in _grams(symbols, sizes):
-        hits = np.flatnonzero(pd.Index(keys).isin(wanted))
-        for hit in hits[np.unique(keys[hits], return_index=True)[1]]:
-            gram = symbols[kind][posts[hit]][offsets[hit] : offsets[hit] + size]
-            found[int(keys[hit])] = ("" if kind == CHARS else " ").join(gram), int(posts[hit])
+        pairs = _pairs(keys, units[posts])
+        hits = np.flatnonzero(pd.Index(pairs).isin(sought))
+        for hit in hits[np.unique(pairs[hits], return_index=True)[1]]:
+            post = int(posts[hit])
+            gram = symbols[kind][post][offsets[hit] : offsets[hit] + size]
+            text = ("" if kind == CHARS else " ").join(gram)
+            found[int(keys[hit]), int(units[post])] = text, post
     return found
+
+
+def _pairs(keys: np.ndarray, units: np.ndarray) -> np.ndarray:
+    return keys << np.uint64(_UNIT_BITS) | units.astype(np.uint64, copy=False)
 
 
 def _grams(

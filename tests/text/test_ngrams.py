@@ -31,6 +31,13 @@ def test_counts_equal_plain_counting(posts):
         assert found == expected
 
 
+def test_each_unit_is_shown_its_own_first_post_with_a_gram():
+    symbols, units = {CHARS: ["ab", "b", "cb", "ab", "ab"]}, np.array([0, 1, 1, 1, 1])
+    keys = ngrams.count({CHARS: ["ab"]}, {CHARS: [2]}, np.array([0]), 1).keys
+    spelled = ngrams.spell_by_unit(keys.repeat(3), np.arange(3), symbols, units)
+    assert spelled == {(keys[0], 0): ("ab", 0), (keys[0], 1): ("ab", 3)}
+
+
 def test_tokens_keep_masks_and_split_chinese():
     assert ngrams.tokens("Don't #URL# 香港!") == ["don't", "#url#", "香", "港", "!"]
 
