@@ -58,9 +58,11 @@ def bars(
     """Horizontal bars, the first on top."""
     with chart(0.8 + 0.26 * len(names)) as (figure, axes):
         axes.barh(range(len(names)), values, color=colours)
-        axes.locator_params("x", nbins=6)
+        axes.locator_params("x", nbins=4)
         axes.set_yticks(range(len(names)), [shorten(name) for name in names])
-        axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
+        axes.set_ylim(len(names) - 0.4, -0.6)
+        # Beside long names on a phone, a centred label would run off the page.
+        axes.set_xlabel(label, loc="right")
     return figure
 
 

@@ -15,7 +15,7 @@ from misinfo_cli.learn.metrics import HEADLINE
 from misinfo_cli.report.charts import GREY, chart, intervals
 from misinfo_cli.report.page import Page, Section
 
-CAUTION = (
+_CAUTION = (
     "A verdict says that a text resembles a class in the training data. It is not evidence about "
     "a person, and the figures hold only for data like this."
 )
@@ -34,8 +34,6 @@ def evaluation_page(result: Evaluation, seed: int = 0, jobs: int = 0) -> Page:
             "This is the paper's protocol: an account, or copies of a text, can be on both sides "
             "of a split, which may flatter the score."
         )
-    if "scorer" in metrics and (scorer := metrics["scorer"].max()):
-        finding.append(f"Emotions and idioms were scored by: {scorer}.")
     if len(result.checks):
         finding += _confounded(result)
         sections.append(_checks(result))
@@ -49,7 +47,14 @@ def evaluation_page(result: Evaluation, seed: int = 0, jobs: int = 0) -> Page:
     for dataset in result.datasets:
         if "table" in dataset.views:
             sections += _PAPER_SECTIONS[study.name](dataset, seed, jobs)
-    return Page(f"{study.name}: evaluation", "\n\n".join([*finding, CAUTION]), sections)
+    scorer = metrics["scorer"].max() if "scorer" in metrics else ""
+    return Page(f"{study.name}: evaluation", with_caution(finding, scorer), sections)
+
+
+def with_caution(finding: Sequence[str], scorer: str) -> str:
+    """A finding's paragraphs, then the scorer behind it, if any, and how not to read it."""
+    scored = [f"Emotions and idioms were scored by: {scorer}."] if scorer else []
+    return "\n\n".join([*finding, *scored, _CAUTION])
 
 
 def score_page(metrics: pd.DataFrame) -> Page:

@@ -11,7 +11,7 @@ from misinfo_cli.engine.explain import drivers
 from misinfo_cli.engine.model import Model
 from misinfo_cli.engine.study import Study
 from misinfo_cli.report.charts import BLUE, GREY, ORANGE, bars, chart, shorten, style
-from misinfo_cli.report.evaluation import CAUTION
+from misinfo_cli.report.evaluation import with_caution
 from misinfo_cli.report.page import Page, Section
 
 _SHOWN = 15
@@ -37,11 +37,9 @@ def model_page(study: Study, model: Model, reasons: Iterable[pd.DataFrame] | Non
         highest = table.sort_values("probability", ascending=False)["id"].unique()[:_SHOWN]
         sections[:0] = [_reasons(table[table["id"] == unit]) for unit in highest]
         finding.append(f"The {len(highest)} highest probabilities come first, with their reasons.")
-    if scorer := model.settings.scorer_name():
-        finding.append(f"Emotions and idioms were scored by: {scorer}.")
     finding = finding or ["The model found nothing to go by."]
     title = f"{study.name}: what drives the {model.method} model"
-    return Page(title, "\n\n".join([*finding, CAUTION]), sections)
+    return Page(title, with_caution(finding, model.settings.scorer_name()), sections)
 
 
 def _leaning(where: str, groups: pd.DataFrame, features: pd.DataFrame) -> str:
@@ -92,7 +90,8 @@ def prediction_page(study: Study, model: Model, batches: Iterable[pd.DataFrame])
         Section("Probabilities", figure=figure),
         Section("The highest", table=judged.nlargest(50, "probability").drop(columns="note")),
     ]
-    return Page(f"{study.name}: verdicts", f"{finding}\n\n{CAUTION}", sections)
+    finding = with_caution([finding], model.settings.scorer_name())
+    return Page(f"{study.name}: verdicts", finding, sections)
 
 
 def _reasons(rows: pd.DataFrame) -> Section:

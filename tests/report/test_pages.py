@@ -40,7 +40,9 @@ def test_every_commands_page(misinfo, tmp_path, study, posts, titles):
     def page(*command):
         result = misinfo(*command, "--report", tmp_path / "page.html")
         assert result.code == 0, result.err
-        return (tmp_path / "page.html").read_text()
+        html = (tmp_path / "page.html").read_text()
+        assert ("scored by: student" in html) == (command[0] == "conspiracy")
+        return html
 
     quick = "--classifier", "logistic", "--jobs", 1
     evaluation = page(study, "evaluate", path, *quick)
