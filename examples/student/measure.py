@@ -16,6 +16,7 @@ from misinfo_cli.text.phrases import EMOTIONS
 
 FEED = 100
 DRAWS = 200
+TWO = "{:.2f}".format
 
 
 def projected(student: pd.DataFrame, bart: pd.DataFrame, authors: np.ndarray) -> pd.Series:
@@ -39,7 +40,7 @@ def compare(student: pd.DataFrame, bart: pd.DataFrame, authors: np.ndarray) -> p
     columns = {
         "posts": student.corrwith(bart),
         "posts, logits": logit(student).corrwith(logit(bart)),
-        "means of 10": ours.groupby(authors).mean().corrwith(theirs.groupby(authors).mean()),
+        "authors' means": ours.groupby(authors).mean().corrwith(theirs.groupby(authors).mean()),
         f"means of {FEED}, projected": projected(ours, theirs, authors),
     }
     return pd.DataFrame(columns)
@@ -63,33 +64,43 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows) + "\n"
 
 
+def both_scores(
+    corpus: pd.DataFrame, part: str, student: Path | None
+) -> tuple[pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """The student's and BART's scores of the posts and phrases in `part`, and the authors."""
+    phrases = zero_shot.phrases_by_column(zero_shot.GROUPS)
+    scores = read_scores(part).pivot_table("logit", "post", "phrase")
+    posts, scored = corpus.loc[scores.index], [name for name in phrases.values() if name in scores]
+    ours = zero_shot.score_posts(posts["text"].tolist(), groups=zero_shot.GROUPS, student=student)
+    bart = expit(scores[scored]).reset_index(drop=True)
+    return ours.rename(columns=phrases)[scored], bart, posts["author"].to_numpy()
+
+
+def with_intervals(student: pd.DataFrame, bart: pd.DataFrame, authors: np.ndarray) -> pd.DataFrame:
+    random, draws = np.random.default_rng(0), []
+    for _ in range(DRAWS):
+        rows, names = resample(authors, random)
+        drawn = (side.iloc[rows].reset_index(drop=True) for side in (student, bart))
+        draws.append(summarise(compare(*drawn, names)))
+    table, spread = summarise(compare(student, bart, authors)), pd.concat(draws).groupby(level=0)
+    low, high = spread.quantile(0.025).map(TWO), spread.quantile(0.975).map(TWO)
+    return table.map("{:.3f}".format) + " (" + low + "–" + high + ")"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("student", type=Path, nargs="?")
     args = parser.parse_args()
 
-    phrases = zero_shot.phrases_by_column(zero_shot.GROUPS)
-    scores = read_scores("test").pivot(index="post", columns="phrase", values="logit")
-    posts = read_corpus(args.data).loc[scores.index]
-    bart = expit(scores[list(phrases.values())]).reset_index(drop=True)
-    student = zero_shot.score_posts(
-        posts["text"].tolist(), groups=zero_shot.GROUPS, student=args.student
-    ).rename(columns=phrases)
-    authors = posts["author"].to_numpy()
-
-    random, draws = np.random.default_rng(0), []
-    for _ in range(DRAWS):
-        rows, names = resample(authors, random)
-        drawn = (side.iloc[rows].reset_index(drop=True) for side in (student, bart))
-        draws.append(summarise(compare(*drawn, names)))
-    table, spread = compare(student, bart, authors), pd.concat(draws).groupby(level=0)
-    two = "{:.2f}".format
-    low, high = spread.quantile(0.025).map(two), spread.quantile(0.975).map(two)
-    print(f"{len(posts)} posts, {len(set(authors) - {''})} authors\n")
-    print(markdown(summarise(table).map("{:.3f}".format) + " (" + low + "–" + high + ")"))
-    table["BART's mean"], table["student's mean"] = bart.mean(), student.mean()
-    print(markdown(table.iloc[:, [0, 1, 2, 4, 5]].map(two)))
+    corpus = read_corpus(args.data)
+    for part in ("test", "feeds"):
+        student, bart, authors = both_scores(corpus, part, args.student)
+        print(f"{part}: {len(authors)} posts, {len(set(authors) - {''})} authors\n")
+        print(markdown(with_intervals(student, bart, authors)))
+        table = compare(student, bart, authors)
+        table["BART's mean"], table["student's mean"] = bart.mean(), student.mean()
+        print(markdown(table.map(TWO)))
 
 
 if __name__ == "__main__":
