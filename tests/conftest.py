@@ -58,3 +58,14 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the real data in ../shared")
     return folder
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write a table as CSV and return its path."""
+
+    def write(table, name="posts.csv"):
+        table.to_csv(tmp_path / name, index=False)
+        return tmp_path / name
+
+    return write

@@ -9,8 +9,8 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from misinfo_cli.core.workers import isolated_map
-from misinfo_cli.text.phrases import EMOTIONS, IDIOMS
-from misinfo_cli.text.student_export import student_file
+from misinfo_cli.networks.distill.student_export import student_file
+from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 from tests.tiny_models import tiny_encoder
 
 CLASSES = ("contradiction", "neutral", "entailment")

@@ -13,8 +13,8 @@ from sklearn.preprocessing import normalize
 
 from misinfo_cli.features.personality import DOMAINS, OTHER, TRAITS, Reference, project
 from misinfo_cli.io.posts import read_posts
-from misinfo_cli.text import hub
-from misinfo_cli.text.encoder import embed
+from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoder import embed
 
 MODEL = hub.MULTILINGUAL_MODEL
 LANGUAGES = ["en", "es"]

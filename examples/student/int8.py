@@ -9,7 +9,8 @@ from pathlib import Path
 
 import torch
 
-from misinfo_cli.text import nli, teacher
+from misinfo_cli.networks import nli
+from misinfo_cli.networks.distill import teacher
 
 
 @torch.compile(dynamic=True)

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from corpus import add_shard, read_corpus, read_scores
 
-from misinfo_cli.text import hub, nli, teacher
-from misinfo_cli.text.phrases import EMOTIONS, IDIOMS
+from misinfo_cli.networks import hub, nli
+from misinfo_cli.networks.distill import teacher
+from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 
 EMOTION_SHARE = 0.28
 LONGEST = 320

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from corpus import add_shard, read_corpus, read_scores
 
-from misinfo_cli.text.exact import exact_logits
-from misinfo_cli.text.phrases import EMOTIONS, IDIOMS
+from misinfo_cli.networks.zero_shot.exact import exact_logits
+from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 
 
 def main() -> None:

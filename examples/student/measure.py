@@ -12,7 +12,7 @@ from corpus import read_corpus, read_scores
 from scipy.special import expit, logit
 
 from misinfo_cli.features import zero_shot
-from misinfo_cli.text.phrases import EMOTIONS
+from misinfo_cli.networks.zero_shot.phrases import EMOTIONS
 
 FEED = 100
 DRAWS = 200

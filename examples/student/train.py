@@ -14,11 +14,11 @@ import pandas as pd
 from corpus import post_hash, read_corpus, read_scores
 from label import consult
 
-from misinfo_cli.text import hub
-from misinfo_cli.text.distill import Course, teach
-from misinfo_cli.text.phrases import EMOTIONS, IDIOMS
-from misinfo_cli.text.spread import post_states
-from misinfo_cli.text.student_training import Schedule
+from misinfo_cli.networks import hub
+from misinfo_cli.networks.distill.distill import Course, teach
+from misinfo_cli.networks.distill.spread import post_states
+from misinfo_cli.networks.distill.student_training import Schedule
+from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 
 PHRASES = pd.Index([*EMOTIONS, *IDIOMS])
 START = "intfloat/e5-small-v2"

@@ -15,8 +15,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import minibatch
 
+from misinfo_cli.networks.tagger.tagger_file import EMBEDDING_ROWS, Labels, parameters
 from misinfo_cli.text.canonical import STAND_INS
-from misinfo_cli.text.tagger_file import EMBEDDING_ROWS, Labels, parameters
 
 MIN_DEPENDENCY_COUNT = 30
 # The entity recogniser's time grows with its number of kinds, so OntoNotes' 18 become five.

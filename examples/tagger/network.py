@@ -6,8 +6,14 @@ from spacy.language import Language
 from torch import Tensor, nn
 from torch.nn import functional
 
-from misinfo_cli.text import tagger_file
-from misinfo_cli.text.tagger_file import DEPTH, HIDDEN_PIECES, HIDDEN_WIDTH, PIECES, WIDTH
+from misinfo_cli.networks.tagger import tagger_file
+from misinfo_cli.networks.tagger.tagger_file import (
+    DEPTH,
+    HIDDEN_PIECES,
+    HIDDEN_WIDTH,
+    PIECES,
+    WIDTH,
+)
 
 IGNORED = -100
 

@@ -16,7 +16,13 @@ from network import IGNORED, Network
 from spacy.language import Language
 from spacy.scorer import Scorer
 
-from misinfo_cli.text.tagger_file import DEPTH, WIDTH, build_pipeline, read_tagger, write_tagger
+from misinfo_cli.networks.tagger.tagger_file import (
+    DEPTH,
+    WIDTH,
+    build_pipeline,
+    read_tagger,
+    write_tagger,
+)
 
 SEED = 0
 HELD_OUT = 2000

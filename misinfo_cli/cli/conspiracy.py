@@ -50,7 +50,7 @@ class _Features(Features):
     spacy_model: SpacyModel = None
 
     def settings(self) -> dict[str, Any]:
-        from misinfo_cli.text.phrases import read_phrases
+        from misinfo_cli.networks.zero_shot.phrases import read_phrases
 
         scorer = self.scorer or ("exact" if self.zero_shot_model else None)
         idioms = read_phrases(self.idioms) if self.idioms else None

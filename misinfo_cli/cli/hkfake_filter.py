@@ -36,8 +36,8 @@ def filter_posts(
 ) -> None:
     """Keep the posts that carry a seed hashtag, or one that often comes with a seed."""
     from misinfo_cli.cli.emit import emit
+    from misinfo_cli.explore.hashtag_filter import HONG_KONG_SEEDS, HashtagFilter, read_hashtags
     from misinfo_cli.io.output import format_of, write_table
-    from misinfo_cli.studies.hashtag_filter import HONG_KONG_SEEDS, HashtagFilter, read_hashtags
 
     format = format_of(hashtags) if hashtags and hashtags.suffix != ".txt" else "csv"
     excluded = [

@@ -10,7 +10,7 @@ from misinfo_cli.cli.console import log
 from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Report, Seed, split
 from misinfo_cli.cli.reading import Columns, Inputs
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.text.translation_local import DEFAULT_MODEL
+from misinfo_cli.networks.translate.translation_local import DEFAULT_MODEL
 
 
 def translate(
@@ -35,9 +35,9 @@ def translate(
     from misinfo_cli.io.language import language_code
     from misinfo_cli.io.posts import read_posts
     from misinfo_cli.io.spool import same_columns
-    from misinfo_cli.text.translation import Translator, translate_posts
-    from misinfo_cli.text.translation_google import GoogleTranslator
-    from misinfo_cli.text.translation_local import LocalTranslator
+    from misinfo_cli.networks.translate.translation import Translator, translate_posts
+    from misinfo_cli.networks.translate.translation_google import GoogleTranslator
+    from misinfo_cli.networks.translate.translation_local import LocalTranslator
 
     langs = {language_code(name) for name in split(lang) or ()}
     if not langs:

@@ -9,7 +9,7 @@ from misinfo_cli.cli.console import log
 from misinfo_cli.cli.group import command, new_group
 from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Seed
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.text import hub
+from misinfo_cli.networks import hub
 
 app = new_group("List and download the language models, or train a student for your own phrases.")
 
@@ -18,7 +18,7 @@ app = new_group("List and download the language models, or train a student for y
 def list_(out: Output) -> None:
     """Show which models are bundled, cached, or still to be downloaded."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.text.inventory import list_models
+    from misinfo_cli.networks.inventory import list_models
 
     emit(list_models(), out)
 
@@ -33,7 +33,7 @@ def download(
 ) -> None:
     """Download models now, so that every command works offline later."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.text.inventory import download_models
+    from misinfo_cli.networks.inventory import download_models
 
     emit(download_models(names), out)
 
@@ -81,7 +81,8 @@ def distill(
     from misinfo_cli.cli.emit import emit
     from misinfo_cli.io.output import atomic_path
     from misinfo_cli.io.posts import read_posts
-    from misinfo_cli.text import distill, phrases
+    from misinfo_cli.networks.distill import distill
+    from misinfo_cli.networks.zero_shot import phrases
 
     batches = read_posts(inputs, columns.reading())
     distilled = distill.distill(

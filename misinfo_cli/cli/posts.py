@@ -54,7 +54,7 @@ def convert(
 def inspect(inputs: Inputs, columns: Columns, out: Output, report: Report) -> None:
     """Find what would spoil a study: imbalance, copies, leaks and confounds."""
     from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.engine.inspection import inspect_posts
+    from misinfo_cli.explore.inspection import inspect_posts
 
     found = inspect_posts(inputs, columns.reading())
     if report:

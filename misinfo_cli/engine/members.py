@@ -82,7 +82,7 @@ class TransformerMember:
         return np.add.reduceat(scores, sizes.cumsum() - sizes) / sizes
 
     def score_posts(self, texts: list[str], jobs: int) -> np.ndarray:
-        from misinfo_cli.learn.transformer import logits
+        from misinfo_cli.networks.transformer import logits
 
         return logits(self.weights, texts, jobs=jobs)
 
@@ -145,7 +145,7 @@ def _fit_embeddings(training: Training) -> Fitted:
 
 def _fit_transformer(training: Training) -> Fitted:
     """Fine-tuning is too dear to repeat, so one small fold is kept back for calibration."""
-    from misinfo_cli.learn.transformer import fine_tune
+    from misinfo_cli.networks.transformer import fine_tune
 
     settings, feeds = training.plan.settings, training.views["texts"]
     train, held = training.splits[0]

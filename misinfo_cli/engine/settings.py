@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from misinfo_cli.text import hub
+from misinfo_cli.networks import hub
 
 NO_ENCODER = "none"
 

@@ -10,7 +10,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.engine.settings import NO_ENCODER, Settings
 from misinfo_cli.learn.classifiers import CLASSIFIERS, Classifier
-from misinfo_cli.text import hub
+from misinfo_cli.networks import hub
 
 R = TypeVar("R")
 

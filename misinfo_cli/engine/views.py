@@ -61,7 +61,7 @@ def summarise(
 
 def embed_posts(texts: list[str], settings: Settings, jobs: int) -> np.ndarray:
     """Each text's sentence embedding."""
-    from misinfo_cli.text.encoder import embed
+    from misinfo_cli.networks.encoder import embed
 
     return embed(texts, model=settings.encoder, revision=settings.encoder_revision, jobs=jobs)
 

@@ -9,9 +9,9 @@ import numpy as np
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.features import lexical, readability, semantic, structural, syntactical
+from misinfo_cli.networks.tagger.tagging import Tagger, batches, map_tagged
 from misinfo_cli.text.canonical import canonical_text
 from misinfo_cli.text.tagged import TaggedPosts
-from misinfo_cli.text.tagger import Tagger, batches, map_tagged
 
 if TYPE_CHECKING:
     from pandas import DataFrame

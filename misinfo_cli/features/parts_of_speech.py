@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from misinfo_cli.features.morphology import lengths
+from misinfo_cli.networks.tagger.tagging import Tagger, map_tagged
 from misinfo_cli.text.tagged import TaggedPosts, ratio
-from misinfo_cli.text.tagger import Tagger, map_tagged
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -10,6 +10,7 @@ from misinfo_cli.engine.evaluate import evaluate
 from misinfo_cli.engine.explain import drivers
 from misinfo_cli.engine.study import Study
 from misinfo_cli.engine.train import train
+from misinfo_cli.explore.hashtag_filter import HashtagFilter
 from misinfo_cli.hatecrime import synthetic as crime
 from misinfo_cli.hatecrime.crimes import read_crimes
 from misinfo_cli.hatecrime.links import sound_test
@@ -21,7 +22,6 @@ from misinfo_cli.report.model import feature_bars
 from misinfo_cli.report.page import Page, Section
 from misinfo_cli.studies import synthetic
 from misinfo_cli.studies.conspiracy import CONSPIRACY
-from misinfo_cli.studies.hashtag_filter import HashtagFilter
 from misinfo_cli.studies.hkfake import HKFAKE
 from misinfo_cli.studies.pan_profile import PAN_PROFILE
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from misinfo_cli.engine.inspection import Inspection
+from misinfo_cli.explore.inspection import Inspection
 from misinfo_cli.report.charts import BLUE, COLOURS, bars, chart, shorten
 from misinfo_cli.report.page import Page, Section
 

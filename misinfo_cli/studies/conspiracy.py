@@ -9,9 +9,9 @@ from misinfo_cli.engine.settings import Settings
 from misinfo_cli.engine.study import Family, Method, Protocol, Study
 from misinfo_cli.features import linguistic, zero_shot
 from misinfo_cli.learn.classifiers import CLASSIFIERS
+from misinfo_cli.networks import hub
+from misinfo_cli.networks.zero_shot.student import BUNDLED_STUDENT
 from misinfo_cli.studies.shared import FEED, pin_tagger, text_methods
-from misinfo_cli.text import hub
-from misinfo_cli.text.student import BUNDLED_STUDENT
 
 STATISTICS = ("mean", "median", "std", "min", "max", "q1", "q3")
 

@@ -5,8 +5,8 @@ from misinfo_cli.engine.study import ENTROPY, Family, Method, Protocol, Study, s
 from misinfo_cli.features import morphology, parts_of_speech, sentiment, vocabulary
 from misinfo_cli.learn import classifiers
 from misinfo_cli.learn.classifiers import Classifier
+from misinfo_cli.networks import hub
 from misinfo_cli.studies.shared import FEED, pin_tagger, text_methods
-from misinfo_cli.text import hub
 
 _FAMILIES = (
     simple_family("morphology", morphology.COLUMNS, morphology.describe),

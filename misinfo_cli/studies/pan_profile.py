@@ -9,8 +9,8 @@ from misinfo_cli.engine.study import Family, Method, Protocol, Study, simple_fam
 from misinfo_cli.features import personality, stylometry
 from misinfo_cli.learn import classifiers
 from misinfo_cli.learn.classifiers import Classifier
+from misinfo_cli.networks import hub
 from misinfo_cli.studies.shared import FEED, text_methods
-from misinfo_cli.text import hub
 from misinfo_cli.text.cleanup import mask_entities
 
 

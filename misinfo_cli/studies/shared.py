@@ -9,7 +9,7 @@ from misinfo_cli.engine.settings import Settings
 from misinfo_cli.engine.study import Method, simple_family
 from misinfo_cli.features import feed
 from misinfo_cli.learn.classifiers import Classifier, lightgbm
-from misinfo_cli.text.tagger import BUNDLED_TAGGER
+from misinfo_cli.networks.tagger.tagging import BUNDLED_TAGGER
 
 FEED = simple_family("feed", feed.COLUMNS, feed.describe, statistics=("mean", "std"))
 

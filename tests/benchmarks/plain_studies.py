@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from misinfo_cli.text.hub import ENCODER_MODEL, MULTILINGUAL_MODEL
+from misinfo_cli.networks.hub import ENCODER_MODEL, MULTILINGUAL_MODEL
 from tests.benchmarks import plain_features
 
 STATISTICS = {"conspiracy": ["mean", "median", "std", "min", "max"], "pan_profile": ["mean"]}

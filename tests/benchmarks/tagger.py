@@ -20,8 +20,8 @@ from spacy.training.iob_utils import iob_to_biluo, tags_to_entities
 from threadpoolctl import threadpool_limits
 
 from misinfo_cli.features.linguistic import GROUPS, describe_tagged
+from misinfo_cli.networks.tagger.tagging import batches, load_tagger, tag_posts
 from misinfo_cli.text.canonical import EMOJI, STAND_INS, canonical_text, tagger_input
-from misinfo_cli.text.tagger import batches, load_tagger, tag_posts
 
 COUNTED = ("NOUN", "PROPN", "VERB", "ADJ", "ADV")
 # Tweebank has CoNLL's four kinds of entity, and no dates or amounts.

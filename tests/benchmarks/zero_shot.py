@@ -16,9 +16,9 @@ import pandas as pd
 from scipy.special import expit
 
 from misinfo_cli.io.posts import read_posts
-from misinfo_cli.text import hub, nli
+from misinfo_cli.networks import hub, nli
+from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 from misinfo_cli.text.cleanup import strip_entities
-from misinfo_cli.text.phrases import EMOTIONS, IDIOMS
 from tests.benchmarks.timing import measure
 
 PHRASES = [*EMOTIONS, *IDIOMS]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.features.zero_shot import score_posts
-from misinfo_cli.text import hub
+from misinfo_cli.networks import hub
 from tests.tiny_models import tiny_encoder
 from tests.tiny_zero_shot import synthetic_posts, tiny_judge, tiny_student
 

@@ -5,17 +5,6 @@ from misinfo_cli.studies.synthetic import event_posts, spreader_posts
 from tests.tiny_models import tiny_encoder
 
 
-@pytest.fixture
-def save(tmp_path):
-    """Write a table as CSV and return its path."""
-
-    def write(table, name="posts.csv"):
-        table.to_csv(tmp_path / name, index=False)
-        return tmp_path / name
-
-    return write
-
-
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return tiny_encoder(tmp_path_factory.mktemp("encoder"))

@@ -9,8 +9,8 @@ import pytest
 
 from misinfo_cli import api
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.networks.tagger.tagging import BUNDLED_TAGGER
 from misinfo_cli.studies.synthetic import event_posts
-from misinfo_cli.text.tagger import BUNDLED_TAGGER
 
 GOLDEN = Path(__file__).parent / "golden"
 POSTS = "text\nIt is so!\n"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.features.linguistic import GROUPS, describe_posts
-from misinfo_cli.text import tagger
+from misinfo_cli.networks.tagger import tagging as tagger
 
 POSTS = ["They hide the truth.", "", "@ann Wake up, people! https://a.org/b", "Who paid for it?"]
 

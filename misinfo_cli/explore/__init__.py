@@ -1,0 +1,1 @@
+"""What needs no labels: inspection, the hashtag filter and claims."""

@@ -1,0 +1,1 @@
+"""Neural networks: finding, running and training them."""

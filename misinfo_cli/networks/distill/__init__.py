@@ -1,0 +1,1 @@
+"""Teach a small student the scores of a large teacher."""

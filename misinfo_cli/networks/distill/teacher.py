@@ -1,0 +1,110 @@
+"""Collect what a student learns from: an NLI model's answers, and its states for each post."""
+
+import json
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from misinfo_cli.io import cache
+from misinfo_cli.networks import hub, nli
+from misinfo_cli.networks.zero_shot.exact import run_judge
+
+_KIND = "teacher states"
+_PAIRS_A_TASK = 64
+_STORED = "<f2"
+
+Loader = Callable[[Path], nli.Judge]
+
+
+def draw_pairs(posts: int, phrases: int, answers: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every post once, then again with other phrases until there are `answers` pairs."""
+    passes = np.arange(max(posts, min(answers, posts * phrases)))
+    post, turn = passes % posts, passes // posts
+    random = np.random.default_rng(seed)
+    # Steps through a shuffled ring never repeat a pair, and ask each phrase about as often.
+    return post, random.permutation(phrases)[(post + turn) % phrases]
+
+
+def load_fast(folder: Path) -> nli.Judge:
+    """The teacher in bfloat16 where that is faster: its error is far below a student's."""
+    return nli.load_judge(folder, bfloat16=True)
+
+
+def consult(
+    folder: Path,
+    pairs: Sequence[nli.Pair],
+    answers: int,
+    *,
+    name: str,
+    load: Loader = load_fast,
+    jobs: int = 1,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's logit and states. Pairs after the first `answers` may be read but not answered.
+
+    A run that was stopped goes on where it was.
+    """
+    # Without a decoder to skip, an answer costs no more than a reading.
+    if not json.loads((folder / "config.json").read_bytes()).get("is_encoder_decoder"):
+        answers = len(pairs)
+    identity = cache.key(hub.fingerprint(folder), nli.TEMPLATE, name)
+    keys = {pair: cache.key(identity, *pair) for pair in pairs}
+    found = cache.get_many(_KIND, keys.values())
+
+    def is_missing(pair: nli.Pair, answer: bool) -> bool:
+        row = found.get(keys[pair])
+        return row is None or (answer and bool(np.isnan(np.frombuffer(row, _STORED)[0])))
+
+    for answer, part in ((True, pairs[:answers]), (False, pairs[answers:])):
+        missing = [pair for pair in part if is_missing(pair, answer)]
+        missing.sort(key=lambda pair: -len(pair[0] + pair[1]))  # so that little is padding
+        tasks = [missing[at : at + _PAIRS_A_TASK] for at in range(0, len(missing), _PAIRS_A_TASK)]
+        results = run_judge(partial(_study, load, folder, answer), tasks, name, jobs)
+        for task, rows in zip(tasks, results, strict=True):
+            stored = zip(task, rows.astype(_STORED), strict=True)
+            new = {keys[pair]: row.tobytes() for pair, row in stored}
+            cache.put_many(_KIND, new)
+            found |= new
+    table = np.array([np.frombuffer(found[keys[pair]], _STORED) for pair in pairs])
+    table[answers:, 0] = np.nan  # whatever another run has left in the cache
+    return table[:, 0].astype(np.float32), table[:, 1:]
+
+
+def _study(
+    load: Loader, folder: Path, answer: bool, pairs: Sequence[nli.Pair]
+) -> tuple[np.ndarray, float]:
+    judge = load(folder)
+    start = time.perf_counter()
+    found: dict[int, np.ndarray] = {}
+    for rows, batch in judge.batches(pairs):
+        logits, layers = _run(judge, batch, answer)
+        table = np.column_stack([logits, _post_means(batch, layers)])
+        found.update(zip(rows, table, strict=True))
+    return np.array([found[row] for row in range(len(pairs))]), time.perf_counter() - start
+
+
+def _run(judge: nli.Judge, batch: Any, answer: bool) -> tuple[np.ndarray, Any]:
+    import torch
+
+    if not judge.network.config.is_encoder_decoder:
+        logits, output = judge.run(batch, states=True)
+        return logits, output.hidden_states
+    if answer:
+        logits, output = judge.run(batch, states=True)
+        return logits, output.encoder_hidden_states
+    # The encoder is well under half of the work, and its states say as much as the decoder's.
+    with torch.inference_mode():
+        output = judge.network.base_model.get_encoder()(**batch, output_hidden_states=True)
+    return np.full(len(batch["input_ids"]), np.nan), output.hidden_states
+
+
+def _post_means(batch: Any, layers: Any) -> np.ndarray:
+    """The mean of the post's own tokens, two thirds of the way up and at the top."""
+    rows = range(len(batch["input_ids"]))
+    own = np.array([[part == 0 for part in batch.sequence_ids(row)] for row in rows], np.float32)
+    own /= np.maximum(own.sum(axis=1, keepdims=True), 1)
+    chosen = (layers[(len(layers) - 1) * 2 // 3], layers[-1])
+    return np.hstack([(own[:, None] @ layer.float().cpu().numpy())[:, 0] for layer in chosen])

@@ -1,0 +1,1 @@
+"""Parts of speech, parses and entities for posts."""

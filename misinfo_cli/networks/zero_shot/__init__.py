@@ -1,0 +1,1 @@
+"""How well a post fits an emotion or an idiom."""

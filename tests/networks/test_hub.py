@@ -1,0 +1,66 @@
+from types import SimpleNamespace
+
+import huggingface_hub.constants
+import pytest
+
+from misinfo_cli.core.errors import InputError, TryLaterError
+from misinfo_cli.networks import hub
+from tests.tiny_models import tiny_encoder
+
+COMMIT = "a" * 40
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    """An empty, offline cache, and the place in it of a model called `some/model`."""
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    folder = tmp_path / "models--some--model"
+    (folder / "refs").mkdir(parents=True)
+    (folder / "refs" / "main").write_text(COMMIT)
+    return folder / "snapshots" / COMMIT
+
+
+def test_a_cached_model_is_found_offline(repository):
+    tiny_encoder(repository)
+    assert hub.revision("some/model") == COMMIT
+    assert hub.fetch("some/model") == hub.fetch("some/model", COMMIT) == repository
+
+
+def test_another_revision_is_not_taken_for_the_cached_one(repository):
+    tiny_encoder(repository)
+    with pytest.raises(TryLaterError, match="misinfo models download some/model"):
+        hub.fetch("some/model", "b" * 40)
+
+
+def test_half_a_download_is_not_a_model(repository):
+    weights = tiny_encoder(repository) / "model.safetensors"
+    weights.rename(repository / "model-00001-of-00002.safetensors")
+    assert hub.cached("some/model") is None
+
+
+def test_a_folder_has_no_revision_but_a_fingerprint(tmp_path):
+    folder = tiny_encoder(tmp_path / "mine")
+    assert (hub.revision(str(folder)), hub.fetch(str(folder))) == (None, folder)
+    before = hub.fingerprint(folder)
+    (folder / "model.safetensors").write_bytes(b"changed")
+    assert hub.fingerprint(folder) != before
+
+
+def test_what_is_no_model_is_wrong_input(tmp_path):
+    with pytest.raises(InputError, match="not a saved model"):
+        hub.fetch(str(tmp_path))
+    with pytest.raises(InputError, match="neither a folder nor"):
+        hub.fetch("no/such/folder")
+
+
+@pytest.mark.parametrize(("status", "kind"), [(404, InputError), (429, TryLaterError)])
+def test_a_refusal_is_told_from_a_passing_fault(monkeypatch, status, kind):
+    def refuse(*_, **__):
+        error = OSError("refused")
+        error.response = SimpleNamespace(status_code=status)
+        raise error
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
+    with pytest.raises(kind, match="other/model"):
+        hub.fetch("other/model")
