@@ -35,11 +35,12 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """A report. `finding` says in plain words what was found."""
+    """A report. `finding` says in plain words what was found, and `methods` how, for a paper."""
 
     title: str
     finding: str
     sections: Sequence[Section]
+    methods: str = ""
 
 
 def describe_run(command: str, inputs: Iterable[Path], seed: int | None) -> dict[str, str]:
