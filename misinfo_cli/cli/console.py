@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from misinfo_cli.core.errors import with_flags
 from misinfo_cli.core.progress import tracker
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def configure(*, quiet: bool, debug: bool) -> None:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        kind = "Warning: " if record.levelno >= logging.WARNING else ""
+        say(kind + with_flags(record.getMessage()))
 
 
 @cache

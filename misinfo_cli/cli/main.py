@@ -13,7 +13,7 @@ import typer
 from misinfo_cli import __version__
 from misinfo_cli.cli.console import log, say
 from misinfo_cli.cli.group import new_group
-from misinfo_cli.core.errors import InputError, MisinfoError
+from misinfo_cli.core.errors import InputError, MisinfoError, with_flags
 from misinfo_cli.core.workers import spare_collector
 
 #: Each name and the module whose `app` it runs; `demo` is a command, the others are groups.
@@ -89,7 +89,7 @@ def _report(error: Exception) -> int:
     if log.level == logging.DEBUG:
         traceback.print_exception(error)
     if isinstance(error, MisinfoError):
-        say(f"Error: {error}")
+        say(f"Error: {with_flags(str(error))}")
         return error.exit_code
     if isinstance(error, OSError) and error.strerror:
         say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")

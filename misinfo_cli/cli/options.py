@@ -1,5 +1,6 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +9,9 @@ from typer import Option
 
 #: Marks a path that a command writes: `Annotated[Path | None, Option(...), WRITTEN]`.
 WRITTEN = object()
+
+#: Headings that many commands' `--help` share: `Option(..., rich_help_panel=OUTPUT)`.
+INPUT, LABELS, OUTPUT, RUNNING = "Reading the input", "Labels", "Output", "Running"
 
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="Seed for all chance.")]
 Jobs = Annotated[int, Option(min=0, metavar="N", help="Cores to use; 0 is all of them.")]
@@ -52,6 +56,12 @@ class Report:
         return bool(self.report or self.figures)
 
 
-def split(names: str | None) -> list[str] | None:
-    """The items of a comma-separated option."""
-    return None if names is None else [name.strip() for name in names.split(",") if name.strip()]
+def split(given: str | Sequence[str] | None) -> list[str] | None:
+    """The items of a list option, or None if it was not given.
+
+    Declare the option as `list[str] | None`, and `--x a --x b` is the same as `--x a,b`.
+    """
+    if given is None:
+        return None
+    joined = given if isinstance(given, str) else ",".join(given)
+    return [item.strip() for item in joined.split(",") if item.strip()]
