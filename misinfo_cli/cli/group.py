@@ -13,6 +13,7 @@ from misinfo_cli.cli import console
 from misinfo_cli.cli.options import WRITTEN
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import cluster
+from misinfo_cli.io.destinations import replacing
 
 F = TypeVar("F", bound=Callable[..., None])
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -63,8 +64,7 @@ def command(group: typer.Typer, name: str | None = None, **bundles: type) -> Cal
         @functools.wraps(function)
         def run(**values: Any) -> None:
             console.configure(quiet=values["quiet"], debug=values["debug"])
-            _check_outputs(flat, values)
-            with cluster(values.get("scheduler")):
+            with replacing(_outputs(flat, values)), cluster(values.get("scheduler")):
                 function(**{parameter.name: _gather(parameter, values) for parameter in declared})
 
         run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
@@ -94,8 +94,8 @@ def _is_bundle(parameter: inspect.Parameter) -> bool:
     return isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation)
 
 
-def _check_outputs(options: list[inspect.Parameter], values: dict[str, Any]) -> None:
-    """Refuse before the work, not after it, an output that can't or mustn't be written."""
+def _outputs(options: list[inspect.Parameter], values: dict[str, Any]) -> list[Path]:
+    """The files to be written. One that can't or mustn't be is refused before the work."""
 
     def paths(written: bool) -> Iterator[Path]:
         for option in options:
@@ -113,3 +113,4 @@ def _check_outputs(options: list[inspect.Parameter], values: dict[str, Any]) -> 
         if not path.parent.is_dir():
             raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
         taken.add(path.resolve())
+    return list(paths(written=True))

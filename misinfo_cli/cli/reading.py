@@ -32,7 +32,8 @@ class Columns:
     user_column: Annotated[str | None, Option(metavar="NAME", help="The author's column.")] = None
     label_column: LabelColumn = None
     labels: Annotated[
-        Path | None, Option(metavar="FILE", help="Labels by post id, user id or handle.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Labels by post id, user id or handle. May be repeated."),
     ] = None
     label_map: LabelMap = None
     date_order: DateOrder = None
@@ -46,4 +47,4 @@ class Columns:
 
     def files(self, inputs: list[Path]) -> list[Path]:
         """All that is read."""
-        return [*inputs, self.labels] if self.labels else inputs
+        return [*inputs, *(self.labels or ())]

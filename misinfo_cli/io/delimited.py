@@ -115,7 +115,7 @@ def _open(source: Source, expect: Collection[str]) -> tuple[_Layout, int, Iterat
         )
     dialect = find_dialect(sample, len(start) <= size, expect)
     rows = list(dialect.sample_rows(sample))
-    header = Header.among(rows, source.name, expect)
+    header = Header.among(rows, source.name, expect, is_csv=True)
     lines = start[:size].splitlines(keepends=True)
     line = next((number for number, _ in rows if number > header.line), len(lines) + 1)
     body = chain([start[sum(map(len, lines[: line - 1])) :]], chunks)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.dialects import Row, find_header, is_filled
+from misinfo_cli.io.formulas import unescaped
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +29,13 @@ class Header:
     cells: list[str]
     names: list[str]
     padding: frozenset[str]
+    #: Whether cells may be escaped as `formulas` does it.
+    is_csv: bool
 
     @classmethod
-    def among(cls, rows: Iterable[Row], where: str, expect: Collection[str]) -> "Header":
+    def among(
+        cls, rows: Iterable[Row], where: str, expect: Collection[str], is_csv: bool = False
+    ) -> "Header":
         """The header among a table's first rows."""
         rows = list(filter(is_filled, rows))
         if (found := find_header(rows, expect)) is None:
@@ -38,13 +43,14 @@ class Header:
         line, cells = found
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{where} has more than {MAX_COLUMNS:,} columns.")
-        names, body = distinct(cells), [row for number, row in rows if number >= line]
+        titles = unescaped(pa.chunked_array([cells])).to_pylist() if is_csv else cells
+        names, body = distinct(titles), [row for number, row in rows if number >= line]
         padding = frozenset(
             name
             for place, name in enumerate(names)
             if not any(row[place].strip() for row in body if place < len(row))
         )
-        return cls(where, line, cells, names, padding)
+        return cls(where, line, cells, names, padding, is_csv)
 
     @property
     def columns(self) -> list[str]:
@@ -88,7 +94,10 @@ class Header:
             if not (blank := _is_blank(table[name])).all():
                 line = lines[blank.argmin()]
                 log.warning(f"{self.where}, line {line}: left out a column that has no name.")
-        return table.select(self.columns).to_pandas(use_threads=False).set_axis(lines)
+        table = table.select(self.columns)
+        if self.is_csv:
+            table = pa.table(list(map(unescaped, table.columns)), table.column_names)
+        return table.to_pandas(use_threads=False).set_axis(lines)
 
 
 def distinct(titles: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
-"""Join a file of labels to posts, by whichever key fits them best."""
+"""Join files of labels to posts, by whichever key fits them best."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io import names
+from misinfo_cli.io import agreement, names
 from misinfo_cli.io.columns import find_column, plain, require_column
 from misinfo_cli.io.labels import as_key, is_damaged, tidy
-from misinfo_cli.io.sources import PathLike
 from misinfo_cli.io.spool import Spool
 
 log = logging.getLogger(__name__)
@@ -20,41 +19,56 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Route:
-    """One way to join: a label for each key, which stands for a `post` or a `user`."""
+    """One way to join: the `label`, and perhaps `chosen`, of keys that stand for a `unit`."""
 
     unit: str
-    labels: pd.Series
+    rows: pd.DataFrame
+    #: The votes for each label, of the keys that several files label.
+    votes: pd.DataFrame
     matched: set[str] = field(default_factory=set)
 
-    def look_up(self, posts: pd.DataFrame) -> pd.Series:
-        found = np.full(len(posts), -1)
+    def look_up(self, posts: pd.DataFrame) -> pd.DataFrame:
+        found, keys = np.full(len(posts), -1), self.rows.index
         for column in ["id"] if self.unit == "post" else ["handle", "user"]:
             if column in posts:
-                places = self.labels.index.get_indexer(as_key(posts[column]))
-                self.matched.update(self.labels.index[np.unique(places[places >= 0])])
+                places = keys.get_indexer(as_key(posts[column]))
+                self.matched.update(keys[np.unique(places[places >= 0])])
                 found = np.where(places >= 0, places, found)
-        labels = self.labels.array.take(found, allow_fill=True, fill_value="")
-        return pd.Series(labels, posts.index, dtype="str")
+        taken = {
+            name: cells.array.take(found, allow_fill=True, fill_value="")
+            for name, cells in self.rows.items()
+        }
+        return pd.DataFrame(taken, posts.index, dtype="str")
 
 
 @dataclass
 class LabelJoin:
-    """Gives batches of posts the labels of a file, by post id, user id or handle."""
+    """Gives batches of posts the labels of some files, by post id, user id or handle.
 
-    path: PathLike
-    table: pd.DataFrame
+    Each file is one coder's. Where they differ, after `label_map`, the majority's label stands.
+    """
+
+    tables: Sequence[tuple[str, pd.DataFrame]]
     #: Whether an `id` that fits posts and authors equally is taken as an author's.
     authors_first: bool
+    label_map: Mapping[str, str] = field(default_factory=dict)
     _route: _Route | None = None
     _posts: int = 0
 
     def __call__(self, posts: pd.DataFrame) -> pd.Series:
-        """The labels of a batch. The first batch in which any match settles the kind of key."""
+        """The labels of a batch, not yet renamed by `label_map`."""
+        return self.join(posts)["label"]
+
+    def join(self, posts: pd.DataFrame) -> pd.DataFrame:
+        """A batch with `label`, and with `chosen` if a file has that column.
+
+        The first batch in which any key matches settles the kind of key.
+        """
         if self._route is None:
             self._settle([posts])
-        labels = (self._route or self._routes[0]).look_up(posts)
-        self._posts += int((labels != "").sum())
-        return labels
+        found = (self._route or self._routes[0]).look_up(posts)
+        self._posts += int((found["label"] != "").sum())
+        return posts.assign(**found)
 
     def apply(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """The batches with their labels, joined on the kind of key that fits all of them best."""
@@ -63,23 +77,28 @@ class LabelJoin:
                 tickets = [spool.put(posts) for posts in batches]
                 self._settle(map(spool.get, tickets))
                 batches = map(spool.get, tickets)
-            for posts in batches:
-                yield posts.assign(label=self(posts))
+            yield from map(self.join, batches)
         self.report()
 
     def report(self) -> None:
-        """Say how many labels matched; none is an error."""
+        """Say how many labels matched, and how well the files agree. No match is an error."""
         if self._route is None:
             raise InputError(
-                f"{self.path}: no row matches a post id, user id or handle in the posts. "
-                "Check the ids (spreadsheets round long ones), or give --user-column."
+                f"{self._where}: no row matches a post id, user id or handle in the posts. "
+                "Check the ids (spreadsheets round long ones), or give `user_column=`."
             )
         route = self._route
         matched, rows = self._rows_matched(route), len(self._labelled)
         log.info(
-            f"{self.path}: {matched:,} of {rows:,} labels matched by {route.unit}, "
+            f"{self._where}: {matched:,} of {rows:,} labels matched by {route.unit}, "
             f"covering {self._posts:,} posts."
         )
+        if len(route.votes):
+            log.info(agreement.describe(route.votes))
+
+    @property
+    def _where(self) -> str:
+        return ", ".join(dict.fromkeys(name for name, _ in self.tables))
 
     def _settle(self, batches: Iterable[pd.DataFrame]) -> None:
         for posts in batches:
@@ -95,8 +114,21 @@ class LabelJoin:
 
     @cached_property
     def _labelled(self) -> pd.DataFrame:
-        labels = tidy(self.table["label"])
-        return self.table.assign(label=labels)[(labels != "").to_numpy()]
+        """The rows that have a label, with their `file`, and one name for each kind of key."""
+        parts, kinds = [], (names.POST_ID, names.USER, names.HANDLE, ["chosen"])
+        first_names: dict[int, str] = {}
+        for number, (_, table) in enumerate(self.tables):
+            columns = {"label": tidy(table["label"]), "file": number}
+            for kind, known in enumerate(kinds):
+                if name := find_column(table.columns, known):
+                    columns[first_names.setdefault(kind, name)] = table[name]
+            if not columns.keys() - {"label", "file", first_names.get(3)}:
+                require_column(table.columns, ["id"], self.tables[number][0])
+            parts.append(pd.DataFrame(columns))
+        table = pd.concat(parts, ignore_index=True).fillna("")
+        if (table["label"] == "").all():
+            raise InputError(f"{self._where}: no label is filled in.")
+        return table[table["label"] != ""]
 
     @cached_property
     def _columns(self) -> dict[str, list[str]]:
@@ -106,28 +138,58 @@ class LabelJoin:
         found = (find_column(table.columns, known) for known in (names.USER, names.HANDLE))
         users = list(dict.fromkeys(filter(None, found)))
         if not post:
-            return {"user": users or [require_column(table.columns, ("id",), str(self.path))]}
+            return {"user": users}
         bare = plain(post) in ("id", "idstr")
+        by_file = [rows for _, rows in table.groupby("file")]
         # Labels of single posts must not spread to their authors' other posts.
-        if not bare or (users and not as_key(table[users[0]]).is_unique):
+        if not bare or (users and not all(as_key(rows[users[0]]).is_unique for rows in by_file)):
             return {"post": [post]}
         numbers = [str(number) for number in range(len(table) + 1)]
-        counts_rows = bool(users) and table[post].tolist() in (numbers[1:], numbers[:-1])
+        counts_rows = bool(users) and all(
+            rows[post].tolist() in (numbers[1 : len(rows) + 1], numbers[: len(rows)])
+            for rows in by_file
+        )
         units = {"post": [post], "user": users if counts_rows else [post, *users]}
         return dict(reversed(units.items())) if self.authors_first or counts_rows else units
 
     @cached_property
     def _routes(self) -> list[_Route]:
-        labels, routes = self._labelled["label"], []
+        table, routes, clashes = self._labelled, [], []
+        chosen = find_column(table.columns, ["chosen"])
+        rows = table[["label", "file"]].assign(vote=tidy(table["label"], self.label_map))
+        rows["vote"] = rows["vote"].str.lower()
+        if chosen:
+            rows["chosen"] = table[chosen].str.strip()
         for unit, columns in self._columns.items():
-            pairs = pd.concat(
-                pd.DataFrame({"key": as_key(self._labelled[name]), "label": labels})
-                for name in columns
-            )
+            pairs = pd.concat(rows.assign(key=as_key(table[name])) for name in columns)
             pairs = pairs[(pairs["key"] != "") & ~is_damaged(pairs["key"])]
-            pairs = pairs.assign(same=pairs["label"].str.lower()).drop_duplicates(["key", "same"])
-            routes.append(_Route(unit, pairs.set_index("key")["label"]))
-        if sound := [route for route in routes if route.labels.index.is_unique]:
-            return sound
-        keys = routes[0].labels.index
-        raise InputError(f"{self.path} gives {keys[keys.duplicated()][0]!r} two labels. Keep one.")
+            pairs = pairs.drop_duplicates(["key", "file", "vote"]).reset_index(drop=True)
+            twice = pairs[pairs.duplicated(["key", "file"])]
+            if twice.empty:
+                routes.append(_Route(unit, *_voted(pairs)))
+            else:
+                clashes.append(twice.iloc[0])
+        if routes:
+            return routes
+        raise InputError(
+            f"{self.tables[clashes[0]['file']][0]} gives {clashes[0]['key']!r} two labels. "
+            "Keep one, or give each coder a file of their own."
+        )
+
+
+def _voted(pairs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One row a key, with the label that most files give it, and the votes where there are more."""
+    cast = pairs[pairs["vote"] != ""]
+    shared = cast[cast.duplicated("key", keep=False)]
+    votes = shared.groupby(["key", "vote"]).size().unstack(fill_value=0)
+    rows = pairs.drop_duplicates("key").set_index("key").filter(["label", "chosen"])
+    winners = cast.drop_duplicates("key").set_index("key")["vote"]
+    if len(votes):
+        winners[votes.index] = agreement.majority(votes)
+    won = cast[cast["vote"] == cast["key"].map(winners)].drop_duplicates("key")
+    rows.loc[winners.index, "label"] = ""
+    rows.loc[won["key"], "label"] = won["label"].to_numpy()
+    if "chosen" in rows:
+        # A unit that any sheet drew at random belongs to the random sample.
+        rows.loc[pairs["key"][pairs["chosen"].str.lower() == "random"], "chosen"] = "random"
+    return rows, votes

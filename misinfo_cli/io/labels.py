@@ -1,6 +1,7 @@
 """Labels: tidy them, fold them, and read them from a file of their own."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -8,9 +9,10 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import names, pan
 from misinfo_cli.io.columns import find_column, require_column
-from misinfo_cli.io.sources import PathLike
-from misinfo_cli.io.tables import read_table
+from misinfo_cli.io.tables import IN_MEMORY, Inputs, listed, read_table
 from misinfo_cli.io.unpacking import find_sources
+
+log = logging.getLogger(__name__)
 
 _NO_LABEL = ("nan", "n/a", "na", "null", "#n/a", "#div/0!", "#ref!", "#value!", "#name?")
 _KEYS = (*names.POST_ID, *names.USER)
@@ -23,9 +25,25 @@ def tidy(labels: pd.Series, mapping: Mapping[str, str] | None = None) -> pd.Seri
     labels = labels.mask(labels.str.lower().isin(_NO_LABEL), "")
     if not mapping:
         return labels
-    olds = tidy(pd.Series(list(mapping), dtype="str")).str.lower()
-    renamed = labels.str.lower().map(dict(zip(olds, mapping.values(), strict=True)))
+    news = map(str, mapping.values())
+    renamed = labels.str.lower().map(dict(zip(_old_labels(mapping), news, strict=True)))
     return renamed.astype("str").fillna(labels)
+
+
+def check_label_map(mapping: Mapping[str, str] | None, labels: Collection[str]) -> None:
+    """Warn of the keys of `mapping` that none of `labels`, as they were read, has."""
+    known = tidy(pd.Series(list(labels), dtype="str")).drop_duplicates().sort_values()
+    known = known[known != ""]
+    if not mapping or known.empty:
+        return
+    found = _old_labels(mapping).isin(["", *known.str.lower()])
+    if unused := [repr(old) for old, used in zip(mapping, found, strict=True) if not used]:
+        shown = ", ".join(known[:12]) + (", …" if len(known) > 12 else ".")
+        log.warning(f"`label_map=` names {', '.join(unused)}, but the labels are {shown}")
+
+
+def _old_labels(mapping: Mapping[str, str]) -> pd.Series:
+    return tidy(pd.Series(list(map(str, mapping)), dtype="str")).str.lower()
 
 
 @dataclass
@@ -47,7 +65,7 @@ def parse_label_map(text: str | None) -> dict[str, str]:
     """`false=fake,misleading=fake,satire=` as a mapping; nothing after `=` means unlabelled."""
     pairs = [part.partition("=") for part in (text or "").split(",") if part.strip()]
     if not all(sign for _, sign, _ in pairs):
-        raise InputError(f"--label-map {text!r}: write OLD=NEW pairs, as in false=fake,true=real.")
+        raise InputError(f"`label_map=` {text!r}: write OLD=NEW pairs, as in false=fake,true=real.")
     return {old.strip(): new.strip() for old, _, new in pairs}
 
 
@@ -63,24 +81,37 @@ def is_damaged(ids: pd.Series) -> pd.Series:
 
 
 def read_labelled(
-    inputs: Iterable[PathLike], column: str | None = None, usual: Sequence[str] = names.LABEL
+    inputs: Inputs, column: str | None = None, usual: Sequence[str] = names.LABEL
 ) -> pd.DataFrame:
     """Tables of labels, with or without a header, or PAN's files. The labels are in `label`."""
+    return pd.concat(table for _, table in label_tables(inputs, column, usual)).fillna("")
+
+
+def label_tables(
+    inputs: Inputs, column: str | None = None, usual: Sequence[str] = names.LABEL
+) -> list[tuple[str, pd.DataFrame]]:
+    """As `read_labelled`, but each file's table on its own, with the file's name."""
     corpus, tables = pan.Corpus(), []
     wanted = [column] if column else usual
-    for source in find_sources(inputs):
-        if corpus.take(source):
-            continue
-        table = read_table(source, (*wanted, *_KEYS))
+
+    def add(where: str, table: pd.DataFrame) -> None:
         if not column and table.shape[1] == 2 and not find_column(table.columns, wanted):
             table = _name_pair(table)
-        name = require_column(table.columns, [*wanted, "label"], source.name, "--label-column")
-        tables.append(table.assign(label=table[name]))
+        name = require_column(table.columns, [*wanted, "label"], where, "`label_column=`")
+        tables.append((where, table.assign(label=table[name])))
+
+    for item in listed(inputs):
+        if isinstance(item, pd.DataFrame):
+            add(IN_MEMORY, read_table(item))
+            continue
+        for source in find_sources(item):
+            if not corpus.take(source):
+                add(source.name, read_table(source, (*wanted, *_KEYS)))
     if corpus.authors or corpus.truth:
-        tables.append(corpus.labels())
+        tables.append(("the PAN truth", corpus.labels()))
     if not tables:
         raise InputError("The labels' folder or archive holds no data files.")
-    return pd.concat(tables).fillna("")
+    return tables
 
 
 def _name_pair(table: pd.DataFrame) -> pd.DataFrame:

@@ -38,6 +38,20 @@ def languages(stated: pd.Series, texts: pd.Series) -> pd.Series:
     return codes
 
 
+def reads_as_translation(texts: pd.Series, originals: pd.Series) -> list[bool]:
+    """Whether each text is English, or too short to tell, where its original is in other words."""
+
+    def words(cells: pd.Series) -> list[str]:
+        prose = cells.str.replace(_NOT_PROSE + r"|[!-~]+\.[a-z]{2,}[!-~]*", " ", regex=True)
+        return prose.str.replace(r"[^\pL]", "", regex=True).str.lower().tolist()
+
+    rows = zip(_detect(texts), words(texts), words(originals), strict=True)
+    return [
+        new != old and (code == "en" or (code == UNKNOWN and new.isascii() and not old.isascii()))
+        for code, new, old in rows
+    ]
+
+
 def _detect(texts: pd.Series) -> list[str]:
     prose = texts.str.replace(_NOT_PROSE, " ", regex=True).str.slice(0, 500)
     # Plainly English posts are the bulk of most inputs, and this is many times quicker.

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.destinations import descriptor, replacing
+from misinfo_cli.io.formulas import escaped
 from misinfo_cli.io.scratch import scratch_folder
 
 Frames = Iterable[pd.DataFrame]
@@ -23,24 +25,29 @@ _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only if the block ends well."""
-    if path.exists() and not path.is_file():  # a pipe or a device can't be renamed over
+    number = descriptor(path)
+    # A pipe or a device can't be renamed over, and the file behind stdout may be a log.
+    if number is not None or (path.exists() and not path.is_file()):
         with scratch_folder() as folder:
             yield folder / path.name
-            with (folder / path.name).open("rb") as written, path.open("wb") as target:
+            target = path.open("wb") if number is None else os.fdopen(os.dup(number), "wb")
+            with target, (folder / path.name).open("rb") as written:
                 shutil.copyfileobj(written, target)
         return
     path = path.resolve()
     with scratch_folder(path.parent) as folder:
         yield (partial := folder / path.name)
+        with partial.open("r+b") as written:  # Windows syncs only what is open for writing
+            os.fsync(written.fileno())
         if path.exists():
             shutil.copymode(path, partial)
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
         partial.replace(path)
 
 
 def format_of(path: Path) -> str:
     """The table format that a file name asks for."""
+    if descriptor(path) is not None or str(path) == os.devnull:
+        return "csv"
     name = path.suffix.lower().removeprefix(".")
     if name not in WRITERS:
         raise InputError(f"{path}: unknown table format. End the name in .{', .'.join(WRITERS)}.")
@@ -49,8 +56,9 @@ def format_of(path: Path) -> str:
 
 def write_table(table: pd.DataFrame | Frames, path: Path | str, format: str | None = None) -> None:
     """Write a table, or its batches, in the format of the file's extension."""
-    format = format or format_of(Path(path))
-    with atomic_path(Path(path)) as partial, partial.open("wb") as stream:
+    path = Path(path)
+    format = format or format_of(path)
+    with replacing([path]), atomic_path(path) as partial, partial.open("wb") as stream:
         write_stream(table, stream, format)
 
 
@@ -91,7 +99,8 @@ def _delimited(separator: str) -> Callable[[Frames, BinaryIO], None]:
     def literal(text: str) -> pa.Scalar:
         return pa.scalar(text, pa.large_string())
 
-    def quote(cells: pa.Array, alone: bool) -> pa.Array:
+    def quote(column: pd.Series, alone: bool) -> pa.Array:
+        cells = as_text(column) if column.dtype.kind in "biufM" else escaped(as_text(column))
         everything = (cells.buffers()[2] or pa.py_buffer(b"")).to_pybytes()
         if not alone and not any(mark in everything for mark in b'"\r\n' + separator.encode()):
             return cells
@@ -107,10 +116,10 @@ def _delimited(separator: str) -> Callable[[Frames, BinaryIO], None]:
         for number, frame in enumerate(frames):
             alone = frame.shape[1] == 1
             if number == 0:
-                names = quote(as_text(frame.columns.to_series()), alone).to_pylist()
+                names = quote(frame.columns.to_series(), alone).to_pylist()
                 stream.write((separator.join(names) + "\n").encode())
             if len(frame):
-                columns = [quote(as_text(column), alone) for _, column in frame.items()]
+                columns = [quote(column, alone) for _, column in frame.items()]
                 lines = pc.binary_join_element_wise(*columns, literal(separator))
                 ended = pc.binary_join_element_wise(lines, literal(""), literal("\n"))
                 stream.write(ended.buffers()[2][: pc.sum(pc.binary_length(ended)).as_py()])

@@ -1,32 +1,30 @@
 """Any input → the post table, in Arrow-backed batches."""
 
-import hashlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
-from os import PathLike as OsPathLike
 from pathlib import PurePath
-from typing import TypeAlias
 
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
 from misinfo_cli.io import exports, names, pan
+from misinfo_cli.io.cells import frame_cells
 from misinfo_cli.io.columns import find_column, plain, require_column
 from misinfo_cli.io.delimited import Peek
 from misinfo_cli.io.entities import ESCAPE, unescape
 from misinfo_cli.io.hashtags import listed_tags, written_tags
-from misinfo_cli.io.header import distinct
+from misinfo_cli.io.header import BATCH_ROWS, distinct
+from misinfo_cli.io.ids import DerivedIds
 from misinfo_cli.io.label_join import LabelJoin
-from misinfo_cli.io.labels import Spellings, read_labelled, tidy
-from misinfo_cli.io.language import languages
-from misinfo_cli.io.records import cell
-from misinfo_cli.io.sources import PathLike, Source
-from misinfo_cli.io.tables import read_batches
+from misinfo_cli.io.labels import Spellings, check_label_map, label_tables, tidy
+from misinfo_cli.io.language import languages, reads_as_translation
+from misinfo_cli.io.sources import Source
+from misinfo_cli.io.tables import IN_MEMORY, Inputs, listed, read_batches
 from misinfo_cli.io.unpacking import find_sources
 from misinfo_cli.io.values import TimeParser, parse_flags
 
@@ -35,9 +33,10 @@ log = logging.getLogger(__name__)
 COLUMNS = ("id", "user", "time", "lang", "text", "is_repost", "hashtags", "label")
 MAX_POST_LENGTH = 100_000
 
-#: Paths, one path, or a table in memory.
-Inputs: TypeAlias = Iterable[PathLike] | PathLike | pd.DataFrame
+#: The column in which `translate` names the language that a post was in.
+TRANSLATED_FROM = "translated_from"
 
+_KEYS = (*names.POST_ID, *names.USER)
 _FIELD_NAMES = {plain(name) for name in (*COLUMNS, "handle")}
 
 
@@ -48,7 +47,7 @@ class Reading:
     text_column: str | None = None
     user_column: str | None = None
     label_column: str | None = None
-    labels: PathLike | None = None
+    labels: Inputs | None = None
     label_map: Mapping[str, str] = field(default_factory=dict)
     date_order: str | None = None
 
@@ -75,18 +74,19 @@ def read_posts(inputs: Inputs, reading: Reading | None = None) -> Iterator[pd.Da
 
 def read_cells(inputs: Inputs, reading: Reading, peek: Peek | None = None) -> Iterator[Batch]:
     """Every input's rows, not yet taken for posts. `peek` is as in `delimited.read_frames`."""
-    if isinstance(inputs, pd.DataFrame):
-        known = inputs.astype(object).where(inputs.notna(), None)
-        cells = known.map(cell).astype("str").rename(columns=str)
-        yield Batch("the table", cells.set_axis(range(1, len(cells) + 1)))
-        return
     corpus, contexts = pan.Corpus(), dict[str, exports.Context]()
-    for source in find_sources([inputs] if isinstance(inputs, str | OsPathLike) else inputs):
-        if source.listed and not source.head(1):
-            yield Batch(source.name, pd.DataFrame(), listed=True)
-        elif not corpus.take(source):
-            context = contexts.setdefault(str(PurePath(source.name).parent), exports.Context())
-            yield from _file_cells(source, reading, context, peek)
+    for item in listed(inputs):
+        if isinstance(item, pd.DataFrame):
+            for start in range(0, max(1, len(item)), BATCH_ROWS):
+                cells = frame_cells(item.iloc[start : start + BATCH_ROWS])
+                yield Batch(IN_MEMORY, cells.set_axis(cells.index + start))
+            continue
+        for source in find_sources(item):
+            if source.listed and not source.head(1):
+                yield Batch(source.name, pd.DataFrame(), listed=True)
+            elif not corpus.take(source):
+                context = contexts.setdefault(str(PurePath(source.name).parent), exports.Context())
+                yield from _file_cells(source, reading, context, peek)
     yield from (Batch("the PAN corpus", cells) for cells in corpus.posts())
 
 
@@ -94,17 +94,60 @@ def to_posts(
     batches: Iterable[Batch], reading: Reading, *, authors: bool = False
 ) -> Iterator[pd.DataFrame]:
     """The post table of `batches`. `authors` says that `reading.labels` likely lists authors."""
-    join, spell = label_join(reading, authors), Spellings()
+    join, spell, seen = label_join(reading, authors), Spellings(), set[str]()
     tables = _post_tables(batches, reading)
     for posts in join.apply(tables) if join else tables:
+        if reading.label_map:
+            seen.update(posts["label"].unique())
         yield posts.assign(label=spell(tidy(posts["label"], reading.label_map)))
+    if join and reading.label_map:
+        seen.update(label for _, table in join.tables for label in table["label"].unique())
+    check_label_map(reading.label_map, seen)
 
 
 def label_join(reading: Reading, authors: bool) -> LabelJoin | None:
     """The join that `reading.labels` asks for."""
-    if reading.labels is None:
+    if reading.labels is None or not (files := listed(reading.labels)):
         return None
-    return LabelJoin(reading.labels, read_labelled([reading.labels], reading.label_column), authors)
+    tables = [
+        (name, table if find_column(table.columns, _KEYS) else _with_ids(name, table, reading))
+        for name, table in label_tables(files, reading.label_column)
+    ]
+    return LabelJoin(tables, authors, reading.label_map)
+
+
+def read_truth(inputs: Inputs, reading: Reading | None = None) -> pd.DataFrame:
+    """As `labels.read_labelled`. Where the rows are posts, `id` is what `read_posts` gives them."""
+    reading, ids = reading or Reading(), DerivedIds()
+    tables = label_tables(inputs, reading.label_column)
+    return pd.concat(_with_ids(name, table, reading, ids) for name, table in tables).fillna("")
+
+
+def is_translated(posts: pd.DataFrame) -> pd.Series:
+    """True for the posts whose text `translate` has put into English."""
+    marked = pd.Series(False, posts.index)
+    if TRANSLATED_FROM in posts:
+        marked = posts[TRANSLATED_FROM].fillna("") != ""
+    if "original_text" not in posts:
+        return marked
+    # Version 0.1 left only `original_text`, a name that other tools' exports have too.
+    original = posts["original_text"].fillna("")
+    unsure = ~marked & (posts["lang"] != "en") & (original != "") & (original != posts["text"])
+    if unsure.any():
+        marked[unsure.to_numpy()] = reads_as_translation(posts["text"][unsure], original[unsure])
+    return marked
+
+
+def _with_ids(
+    name: str, table: pd.DataFrame, reading: Reading, ids: DerivedIds | None = None
+) -> pd.DataFrame:
+    batch = Batch(name, table, listed=True)
+    if table.empty or not holds_posts(batch, reading):
+        return table
+    parser, plainly = TimeParser(name, reading.date_order), replace(reading, label_column=None)
+    posts = _post_table(batch, plainly, parser, Counter(), ids or DerivedIds())
+    own = [column for column in table if find_column([column], names.POST_ID)]
+    return table.drop(columns=own).assign(id=posts["id"].array)
 
 
 def holds_posts(batch: Batch, reading: Reading) -> bool:
@@ -112,6 +155,11 @@ def holds_posts(batch: Batch, reading: Reading) -> bool:
     if batch.listed:
         return bool(find_column(batch.cells.columns, reading.text_names))
     return bool(_text_column(batch, reading))
+
+
+def has_text(batch: Batch, reading: Reading) -> bool:
+    """Whether the batch has a text column, which a table of features has not. Never an error."""
+    return holds_posts(replace(batch, listed=True), reading)
 
 
 def post_texts(batch: Batch, reading: Reading) -> pd.Series:
@@ -169,7 +217,7 @@ def _post_tables(batches: Iterable[Batch], reading: Reading) -> Iterator[pd.Data
     parsers: dict[str, TimeParser] = {}
     skipped: dict[str, Batch] = {}
     untimed: Counter[str] = Counter()
-    empty, rows = None, 0
+    empty, rows, ids = None, 0, DerivedIds()
     for batch in batches:
         if not holds_posts(batch, reading):
             skipped.setdefault(batch.name, batch)
@@ -177,7 +225,7 @@ def _post_tables(batches: Iterable[Batch], reading: Reading) -> Iterator[pd.Data
         parser = parsers.setdefault(batch.name, TimeParser(batch.name, reading.date_order))
         if len(batch.cells):
             rows += len(batch.cells)
-            yield _post_table(batch, reading, parser, untimed)
+            yield _post_table(batch, reading, parser, untimed, ids)
         else:
             empty = empty or batch
     if not parsers:
@@ -185,10 +233,10 @@ def _post_tables(batches: Iterable[Batch], reading: Reading) -> Iterator[pd.Data
             _text_column(batch, reading)
         raise InputError("The input holds no posts.")
     if empty and not rows:
-        yield _post_table(empty, reading, parsers[empty.name], untimed)
+        yield _post_table(empty, reading, parsers[empty.name], untimed, ids)
     if skipped:
-        listed = ", ".join(list(skipped)[:3]) + (", …" if len(skipped) > 3 else "")
-        log.warning(f"Skipped {len(skipped)} files without a text column: {listed}")
+        shown = ", ".join(list(skipped)[:3]) + (", …" if len(skipped) > 3 else "")
+        log.warning(f"Skipped {len(skipped)} files without a text column: {shown}")
     for name, count in (+untimed).items():
         log.warning(f"{name}: {count:,} times could not be read, and were left empty.")
 
@@ -199,12 +247,12 @@ def _text_column(batch: Batch, reading: Reading) -> str:
         raise InputError(f"{batch.name} holds no posts.")
     found = find_column(columns, reading.text_names)
     return found or require_column(
-        columns, [reading.text_column or "text"], batch.name, "--text-column"
+        columns, [reading.text_column or "text"], batch.name, "`text_column=`"
     )
 
 
 def _post_table(
-    batch: Batch, reading: Reading, parser: TimeParser, untimed: Counter[str]
+    batch: Batch, reading: Reading, parser: TimeParser, untimed: Counter[str], ids: DerivedIds
 ) -> pd.DataFrame:
     lines = batch.cells.index
     cells, used = exports.adapt_table(batch.cells.reset_index(drop=True)), set()
@@ -225,9 +273,9 @@ def _post_table(
     def own_first(name: str, known: Sequence[str]) -> Sequence[str]:
         return (name, *known) if converted else known
 
-    label_column = None if reading.labels else reading.label_column
-    label = take(names.LABEL, label_column, "--label-column")
-    user = _whole(take(names.USER, reading.user_column, "--user-column"))
+    label_column = reading.label_column if reading.labels is None else None
+    label = take(names.LABEL, label_column, "`label_column=`")
+    user = _whole(take(names.USER, reading.user_column, "`user_column=`"))
     written = take(own_first("time", names.TIME))
     if plain(str(written.name)) == "date" and (clock := find_column(cells.columns, ["time"])):
         alone = cells[clock].str.match(r"\d\d?:\d\d") & ~written.str.contains(":")
@@ -242,7 +290,7 @@ def _post_table(
     tagged = find_column(cells.columns, names.HASHTAGS)
     posts = pd.DataFrame(
         {
-            "id": _ids(_whole(take(own_first("id", names.POST_ID))), user, time, text),
+            "id": ids.fill(_whole(take(own_first("id", names.POST_ID))), user, time, text),
             "user": user,
             "time": time,
             "lang": languages(take(names.LANG), text),
@@ -266,16 +314,4 @@ def _whole(ids: pd.Series) -> pd.Series:
     floats = ids.str.endswith(".0")
     if floats.any() and ids.str.fullmatch(r"(?:\d+\.0)?").all():
         return ids.str.removesuffix(".0")
-    return ids
-
-
-def _ids(ids: pd.Series, user: pd.Series, time: pd.Series, text: pd.Series) -> pd.Series:
-    missing = (ids == "").to_numpy()
-    if missing.any():
-        seconds = time.dt.tz_localize(None).to_numpy().astype("int64")
-        parts = (user[missing].tolist(), seconds[missing].tolist(), text[missing].tolist())
-        keys = (f"{who}\0{when}\0{what}".encode() for who, when, what in zip(*parts, strict=True))
-        ids = ids.copy()
-        # The letter keeps a spreadsheet from taking the id for a number.
-        ids[missing] = ["p" + hashlib.blake2b(key, digest_size=8).hexdigest() for key in keys]
     return ids

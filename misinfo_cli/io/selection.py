@@ -15,7 +15,7 @@ from misinfo_cli.io.language import UNKNOWN, language_code
 from misinfo_cli.io.posts import Inputs, Reading, read_posts
 from misinfo_cli.io.sources import PathLike
 from misinfo_cli.io.spool import same_columns
-from misinfo_cli.io.tables import is_json, read_list
+from misinfo_cli.io.tables import is_json, listed, read_list
 from misinfo_cli.io.unpacking import find_sources
 from misinfo_cli.io.values import TimeParser
 
@@ -34,9 +34,9 @@ class Selection:
     def __post_init__(self) -> None:
         for name in self.languages:
             if not (len(code := language_code(name)) in (2, 3) and code.isalpha()):
-                raise InputError(f"--lang {name!r}: give two-letter codes, as in en,zh.")
+                raise InputError(f"`lang=` {name!r}: give two-letter codes, as in en,zh.")
         if self.start and self.end and self.start > self.end:
-            raise InputError("--from is later than --to. Swap them.")
+            raise InputError("`start=` is later than `end=`. Swap them.")
 
     def apply(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """The batches without the other posts, which are counted in a note at the end."""
@@ -61,9 +61,9 @@ class Selection:
         if self.start or self.end:
             yield "without a time", posts["time"].isna()
         if self.start:
-            yield "before --from", posts["time"] < self.start
+            yield "before `start=`", posts["time"] < self.start
         if self.end:
-            yield "after --to", posts["time"] > self.end
+            yield "after `end=`", posts["time"] > self.end
         if self.languages:
             wanted = [UNKNOWN, *map(language_code, self.languages)]
             yield "in other languages", ~posts["lang"].isin(wanted)
@@ -76,6 +76,7 @@ def convert(
     label: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     """The post table in batches that share their columns. `label` replaces every post's own."""
+    inputs = listed(inputs)
     batches = (selection or Selection()).apply(read_posts(inputs, reading))
     if label is not None:
         batches = (posts.assign(label=label.strip()) for posts in batches)
@@ -111,11 +112,10 @@ def read_users(path: PathLike) -> list[str]:
 
 def _is_one_table(inputs: Inputs) -> bool:
     """Whether all batches will have the first one's columns, so that they can be streamed."""
-    if isinstance(inputs, pd.DataFrame):
-        return True
-    paths = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
-    if len(paths) != 1 or not isinstance(path := paths[0], str | Path):
+    if len(paths := listed(inputs)) != 1:
         return False
+    if isinstance(path := paths[0], pd.DataFrame):
+        return True
     if str(path) == "-" or not Path(path).is_file():
         return False
     sources = find_sources([path])

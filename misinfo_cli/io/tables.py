@@ -1,15 +1,17 @@
 """The one table reader. Every cell is text, empty where missing; the index is the line number."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import delimited, records
+from misinfo_cli.io.cells import arrow_cells, frame_cells
 from misinfo_cli.io.columns import find_column
 from misinfo_cli.io.header import BATCH_ROWS, Header, distinct
 from misinfo_cli.io.sheets import sheet_rows
@@ -19,19 +21,36 @@ from misinfo_cli.io.values import parse_flags
 
 MAX_FIELDS = 2_000
 
+#: What stands for a DataFrame's name in messages.
+IN_MEMORY = "the table"
+
+#: A path or a table in memory, or several.
+Inputs: TypeAlias = Iterable[PathLike | pd.DataFrame] | PathLike | pd.DataFrame
 #: Turns a JSON value into the records that it holds.
 Adapter = Callable[[Any], Iterable[dict[str, Any]]]
 
 _WRAPPERS = ("data", "records", "results", "rows", "items", "posts", "tweets", "statuses", "feed")
 
 
-def read_table(source: Source | PathLike, expect: Collection[str] = ()) -> pd.DataFrame:
+def listed(inputs: Inputs) -> list[PathLike | pd.DataFrame]:
+    """The inputs, of which there may be just one. A Series is a table of one column."""
+    alone = isinstance(inputs, str | os.PathLike | pd.DataFrame | pd.Series)
+    given: list[Any] = [inputs] if alone else list(inputs)  # type: ignore[arg-type]
+    return [item.to_frame() if isinstance(item, pd.Series) else item for item in given]
+
+
+def read_table(source: Source | Inputs, expect: Collection[str] = ()) -> pd.DataFrame:
     """A whole table. `expect` lists likely column names, which tell the header from a title.
 
-    A folder or an archive gives its files' rows one after another.
+    A folder, an archive or a list gives its files' rows one after another.
     """
-    sources = [source] if isinstance(source, Source) else find_sources([source])
-    batches = [batch for each in sources for batch in read_batches(each, expect)]
+    batches = []
+    for item in [source] if isinstance(source, Source) else listed(source):
+        if isinstance(item, pd.DataFrame):
+            batches.append(frame_cells(item))
+        else:
+            for each in [item] if isinstance(item, Source) else find_sources(item):
+                batches += read_batches(each, expect)
     if not batches:
         raise InputError(f"{source} holds no data files.")
     return pd.concat(batches).fillna("")
@@ -153,19 +172,14 @@ def _json(source: Source, adapt: Adapter) -> Iterator[pd.DataFrame]:
 def _parquet(source: Source) -> Iterator[pd.DataFrame]:
     import pyarrow.parquet as pq
 
-    def spelled(column: pa.Array) -> pa.Array:
-        if pa.types.is_nested(column.type):
-            return pa.array(map(records.cell, column.to_pylist()), pa.large_string())
-        cells = column.cast(pa.large_string()).fill_null("")
-        cells.validate(full=True)
-        return cells
-
     try:
         with source.open() as stream:
             file, start = pq.ParquetFile(stream, pre_buffer=False), 1
             empty = [pa.RecordBatch.from_pylist([], file.schema_arrow)]
             for batch in file.iter_batches(BATCH_ROWS) if file.metadata.num_rows else empty:
-                table = pa.table(list(map(spelled, batch.columns)), distinct(batch.column_names))
+                table = pa.table(
+                    list(map(arrow_cells, batch.columns)), distinct(batch.column_names)
+                )
                 yield table.to_pandas().set_axis(range(start, start := start + len(table)))
     except (pa.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]

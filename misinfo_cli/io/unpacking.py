@@ -11,13 +11,14 @@ import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.destinations import check_input
 from misinfo_cli.io.scratch import scratch_folder
 from misinfo_cli.io.sources import FREE_EXPANSION, PathLike, Source, zstd
 
@@ -43,13 +44,15 @@ class _Budget:
         check_expansion(self.name, self.packed, self.unpacked)
 
 
-def find_sources(inputs: Iterable[PathLike]) -> Iterator[Source]:
+def find_sources(inputs: Iterable[PathLike] | PathLike) -> Iterator[Source]:
     """Every data file in `inputs`, in a fixed order. Read each before asking for the next input."""
-    for name in inputs:
+    for name in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
         path = Path(name)
         if str(name) == "-":
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("The input is `-`, but nothing is piped in.")
+            with suppress(io.UnsupportedOperation):
+                check_input(os.fstat(sys.stdin.fileno()))
             yield from _spooled("stdin", sys.stdin.buffer)
         elif path.is_dir():
             files = [file for file in sorted(path.rglob("*")) if file.is_file()]
@@ -85,7 +88,8 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 
 
 def _on_disk(path: Path, name: str, listed: bool = False) -> Source:
-    return Source(name, lambda: path.open("rb"), path.stat().st_size, listed)
+    check_input(status := path.stat())
+    return Source(name, lambda: path.open("rb"), status.st_size, listed)
 
 
 def _spooled(name: str, pipe: IO[bytes]) -> Iterator[Source]:

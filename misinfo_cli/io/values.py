@@ -111,7 +111,7 @@ class TimeParser:
                 self.order = "mdy"
             elif (first != second).any():
                 unclear = cells.str.strip() == text[(first != second).idxmax()]
-                cause = "could have the day or the month first. Give --date-order dmy or mdy"
+                cause = "could have the day or the month first. Give `date_order='dmy'` or mdy"
                 _refuse(cells, unclear, self.where, cause)
         day, month = (first, second) if self.order == "dmy" else (second, first)
         year = year.where(year > 99, year + 1900 + 100 * (year < 69))

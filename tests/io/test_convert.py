@@ -32,7 +32,7 @@ def test_the_post_table(misinfo):
         "007,1,2019-06-09T23:59:59Z,en,Tom &amp; Jerry #TV,false,TV,Fake,Ann\n"
         "1251405802318860289,2,2019-06-10T01:00:00Z,zh,RT @x: 香港,true,,real,Bob\n"
         "3,2,,und,null,false,,Fake,Bob\n"
-        "4,3,2019-07-01T00:00:00Z,fr,=1+1,false,,Fake,Cy\n"
+        "4,3,2019-07-01T00:00:00Z,fr,'=1+1,false,,Fake,Cy\n"
     )
 
 

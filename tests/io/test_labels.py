@@ -4,8 +4,9 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.io import pan
+from misinfo_cli.io.agreement import krippendorff_alpha
 from misinfo_cli.io.labels import read_labelled, tidy
-from misinfo_cli.io.posts import Batch, Reading, to_posts
+from misinfo_cli.io.posts import Batch, Reading, read_posts, read_truth, to_posts
 
 POSTS = (
     "id,user_id,screen_name,lang,text\n1,71,Ann,en,a\n2,71,Ann,en,b\n3,72,Bob,en,c\n4,73,Cy,en,d\n"
@@ -94,3 +95,66 @@ def test_a_pan_corpus(misinfo, tmp_path, truth):
 def test_pan_answers_read_back_as_labels(tmp_path):
     pan.write_answers(pd.DataFrame({"id": ["a", "b"], "lang": "en", "type": [1, 0]}), tmp_path)
     assert read_labelled([tmp_path]).to_numpy().tolist() == [["a", "1", "en"], ["b", "0", "en"]]
+
+
+def test_a_mistyped_key_of_the_label_map_is_named(labelled):
+    result = labelled("id,label\n1,false\n2,true\n", "--label-map", "flase=fake,TRUE=real")
+    assert "--label-map names 'flase', but the labels are false, true." in result.err
+
+
+def test_coders_sheets_are_pooled_by_majority(misinfo, tmp_path):
+    sheets = [
+        "id,label,text,chosen\n1,x,a,unsure\n2,x,b,unsure\n3,,c,unsure\n4,y,d,unsure\n",
+        "id,label,text,chosen\n1,y,a,random\n2,y,b,unsure\n4,Y,d,unsure\n",
+        "tweet_id,label\n1,why\n",
+    ]
+    options = ["--label-map", "why=y"]
+    for number, sheet in enumerate(sheets):
+        (tmp_path / f"{number}.csv").write_text(sheet)
+        options += ["--labels", tmp_path / f"{number}.csv"]
+    result = misinfo("posts", "convert", "-", *options, stdin=POSTS)
+    table = result.table.fillna("")
+    assert table["label"].tolist() == ["y", "", "", "y"]
+    assert table["chosen"].tolist() == ["random", "unsure", "", "unsure"]
+    assert "alpha is -0.20" in result.err
+    assert "2: x 1, y 1" in result.err
+
+
+def test_alpha_of_krippendorffs_own_example():
+    """Example C of "Computing Krippendorff's Alpha-Reliability" (2011)."""
+    units = [
+        "111",
+        "2232",
+        "3333",
+        "3333",
+        "2222",
+        "1234",
+        "4444",
+        "1121",
+        "2222",
+        "555",
+        "11",
+        "3",
+    ]
+    counts = pd.DataFrame([[unit.count(label) for label in "12345"] for unit in units])
+    assert krippendorff_alpha(counts) == pytest.approx(0.743, abs=5e-4)
+
+
+def test_posts_and_labels_may_be_frames():
+    posts = pd.DataFrame({"id": [1.0, 2.0], "text": ["a", None], "time": [1.6145928e12, None]})
+    labels = pd.DataFrame({"label": [1, 0]}, index=pd.Index([2, 1], name="id"))
+    (table,) = read_posts(posts, Reading(labels=labels, label_map={0: "real"}))
+    assert table[["id", "text", "label"]].to_numpy().tolist() == [
+        ["1", "a", "real"],
+        ["2", "", "1"],
+    ]
+    assert table["time"][0] == pd.Timestamp("2021-03-01 10:00Z")
+
+
+def test_equal_rows_get_ids_of_their_own_in_any_order_and_batch(save):
+    rows = pd.DataFrame({"text": list("abaca"), "lang": "en", "label": list("01010")})
+    ids = pd.concat(read_posts(save(rows)))["id"].tolist()
+    assert len(set(ids)) == 5
+    assert read_truth(save(rows))["id"].tolist() == ids
+    assert pd.concat(read_posts([rows[:1], rows[1:3], rows[3:]]))["id"].tolist() == ids
+    assert set(pd.concat(read_posts(rows[::-1]))["id"]) == set(ids)

@@ -33,7 +33,7 @@ def test_times(written):
 
 
 def test_an_unclear_date_needs_an_order_or_a_clear_neighbour():
-    with pytest.raises(InputError, match=r"line 2: '03/04/2019'.*--date-order"):
+    with pytest.raises(InputError, match=r"line 2: '03/04/2019'.*date_order="):
         parse_dates(cells("03/04/2019"), "in")
     assert parse_dates(cells("03/04/2019"), "in", "mdy").iloc[0].month == 3
     assert parse_dates(cells("03/04/2019", "13/04/2019"), "in").iloc[0].month == 4

@@ -1,0 +1,37 @@
+"""Where output goes, so that no input is lost to it."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from misinfo_cli.core.errors import InputError
+
+_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
+_replaced: ContextVar[tuple[tuple[Path, os.stat_result], ...]] = ContextVar("replaced", default=())
+
+
+def descriptor(path: Path) -> int | None:
+    """The open file that a name such as `/dev/stdout` or `/dev/fd/3` stands for."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", path.as_posix())
+    return int(numbered[1]) if numbered else _STREAMS.get(path.as_posix())
+
+
+@contextmanager
+def replacing(paths: Iterable[Path]) -> Iterator[None]:
+    """Inside the block, reading one of these files as an input is an error."""
+    files = tuple((path, path.stat()) for path in paths if path.is_file())
+    before = _replaced.set(_replaced.get() + files)
+    try:
+        yield
+    finally:
+        _replaced.reset(before)
+
+
+def check_input(status: os.stat_result) -> None:
+    """Refuse a file that the output would replace, under whatever name it was reached."""
+    for path, replaced in _replaced.get():
+        if status.st_size and os.path.samestat(status, replaced):
+            raise InputError(f"{path} is also an input. Write the output somewhere else.")
