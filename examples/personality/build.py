@@ -11,10 +11,16 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import normalize
 
-from misinfo_cli.features.personality import DOMAINS, OTHER, TRAITS, Reference, project
+from misinfo_cli.features.personality import (
+    DOMAINS,
+    OTHER,
+    TRAITS,
+    Reference,
+    embed_openings,
+    project,
+)
 from misinfo_cli.io.posts import read_posts
 from misinfo_cli.networks import hub
-from misinfo_cli.networks.encoder import embed
 
 MODEL = hub.MULTILINGUAL_MODEL
 LANGUAGES = ["en", "es"]
@@ -23,7 +29,7 @@ LANGUAGES = ["en", "es"]
 def directions(revision: str | None) -> np.ndarray:
     """High pole minus low pole. A domain is half its own statements and half its facets'."""
     statements = pd.read_csv(Path(__file__).with_name("statements.csv")).melt(["trait", "pole"])
-    vectors = pd.DataFrame(embed(statements["value"].tolist(), model=MODEL, revision=revision))
+    vectors = pd.DataFrame(embed_openings(statements["value"].tolist(), MODEL, revision, 1))
     poles = vectors.groupby([statements["pole"], statements["trait"]]).mean()
     own = normalize((poles.loc["high"] - poles.loc["low"]).loc[list(TRAITS)].to_numpy(float))
     for domain in DOMAINS:
@@ -37,7 +43,7 @@ def build(source: Path) -> Reference:
     traits = directions(revision)
     posts = pd.concat(read_posts(source), ignore_index=True)
     posts = posts[posts["lang"].isin(LANGUAGES)].reset_index(drop=True)
-    vectors = embed(posts["text"].tolist(), model=MODEL, revision=revision, jobs=0)
+    vectors = embed_openings(posts["text"].tolist(), MODEL, revision, 0)
     authors = pd.DataFrame(project(vectors, traits)).groupby([posts["lang"], posts["user"]]).mean()
     groups = [*(authors.loc[language] for language in LANGUAGES), authors]
     centres = np.array([group.mean() for group in groups])

@@ -128,11 +128,18 @@ def score_posts(
     Zero is the usual score in the post's language, so a feed that mixes languages can be averaged.
     """
     norms = open_reference(reference)
-    vectors = embed(texts, model=norms.model, revision=norms.revision, jobs=jobs)
+    vectors = embed_openings(texts, norms.model, norms.revision, jobs)
     if vectors.shape[1] != norms.directions.shape[1]:
         raise InputError(f"{reference or BUNDLED} was not made with {norms.model} as it is now.")
     scores = project(vectors, norms.directions) - norms.centres[norms.rows(langs)]
     return pd.DataFrame(scores, columns=list(TRAITS))
+
+
+def embed_openings(texts: Sequence[str], model: str, revision: str | None, jobs: int) -> np.ndarray:
+    """Embeddings as a reference's directions and norms are made: of each text's first tokens."""
+    return embed(
+        texts, model=model, revision=revision, jobs=jobs, pooling="mean", prefix="", truncate=True
+    )
 
 
 def project(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:

@@ -17,7 +17,9 @@ from typing import Any
 import numpy as np
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.networks import bert, nli
+from misinfo_cli.networks import torch_models
+from misinfo_cli.networks.checkpoint import Checkpoint
+from misinfo_cli.networks.torch_encoder import TorchEncoder
 
 _MAX_TOKENS = 256
 _SHARD = 8
@@ -34,7 +36,7 @@ def learning_rate(width: int) -> float:
 class Training:
     """AdamW with a linear warm-up and decay, on every weight but the word embeddings."""
 
-    encoder: Path
+    encoder: Checkpoint
     texts: list[str]
     targets: np.ndarray
     seed: int
@@ -56,7 +58,10 @@ class Training:
 
         torch.manual_seed(self.seed)  # for the weights that the checkpoint lacks
         classifier = _Classifier(self.encoder, float(self.targets.mean()))
-        tokens = classifier.encoder.tokenize(self.texts)
+        tokens = [
+            next(classifier.encoder.splitter.windows(text, classifier.encoder.limit, truncate=True))
+            for text in self.texts
+        ]
         optimizer = classifier.optimizer()
         warm_up = max(1, round(_WARM_UP * self.steps))
         schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -96,18 +101,19 @@ class Training:
 class _Classifier:
     """An encoder with a linear head on the mean of its last states."""
 
-    def __init__(self, folder: Path, prevalence: float) -> None:
+    def __init__(self, folder: Checkpoint, prevalence: float) -> None:
         import torch
 
-        self.encoder = bert.AnyEncoder(folder, _MAX_TOKENS)
+        self.encoder = TorchEncoder(folder)
+        self.encoder.limit = min(self.encoder.limit, _MAX_TOKENS)
         self.network = self.encoder.network
         if not self.encoder.is_whole or not hasattr(self.encoder.tokenizer, "backend_tokenizer"):
             raise InputError(
                 f"{folder} can't be fine-tuned here. Choose an encoder, such as a BERT or a "
                 "RoBERTa, that has a tokenizer.json."
             )
-        self.device = nli.device_name()
-        self.bfloat16 = nli.has_fast_bfloat16()
+        self.device = torch_models.device_name()
+        self.bfloat16 = torch_models.has_fast_bfloat16()
         # Most of a small encoder's weights are here, and a labelled set sees few of the words.
         self.network.get_input_embeddings().requires_grad_(False)
         self.head = torch.nn.Linear(self.network.config.hidden_size, 1, device=self.device)

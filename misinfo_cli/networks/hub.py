@@ -1,6 +1,7 @@
 """Hugging Face models: find them in the local cache, or download them. No torch in here."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,8 @@ ENCODER_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
+# Every subfolder but sentence-transformers' numbered ones, which say how a model pools.
+_EXPORTS = "[!0-9]*/*"
 # Repositories hold the same weights in several formats; the first one found is enough.
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
@@ -25,13 +28,9 @@ def revision(model: str) -> str | None:
     """
     if Path(model).is_dir():
         return None
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    with _hub_errors(model):
-        config = try_to_load_from_cache(model, "config.json")
-        if not isinstance(config, str):
-            config = hf_hub_download(model, "config.json")
-    return Path(config).parent.name
+    if folder := _snapshot(model, None):
+        return folder.name
+    return fetch_file(model, None, "config.json").parent.name
 
 
 def fetch(model: str, revision: str | None = None) -> Path:
@@ -40,17 +39,17 @@ def fetch(model: str, revision: str | None = None) -> Path:
         if not _is_whole(Path(model)):
             raise InputError(f"{model} is not a saved model: it needs config.json and weights.")
         return Path(model).resolve()
+    if folder := cached(model, revision):
+        return folder
     from huggingface_hub import snapshot_download
 
     with _hub_errors(model):
-        if folder := cached(model, revision):
-            return folder
         log.info(f"Downloading {model} from Hugging Face; this happens once.")
         # The weights come last, so that a folder that has them is whole.
         for patterns in (_SMALL_FILES, *_WEIGHTS):
             folder = Path(
                 snapshot_download(
-                    model, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"
+                    model, revision=revision, allow_patterns=patterns, ignore_patterns=_EXPORTS
                 )
             )
             if _is_whole(folder):
@@ -58,20 +57,49 @@ def fetch(model: str, revision: str | None = None) -> Path:
     raise InputError(f"{model} has no PyTorch weights. Choose a model that transformers can load.")
 
 
+def fetch_file(model: str, revision: str | None, name: str) -> Path:
+    """One file of a model on the hub."""
+    from huggingface_hub import hf_hub_download
+
+    with _hub_errors(model):
+        return Path(hf_hub_download(model, name, revision=revision))
+
+
 def cached(model: str, revision: str | None = None) -> Path | None:
     """A model's folder in the local cache, if it is all there."""
-    from huggingface_hub import try_to_load_from_cache
+    folder = _snapshot(model, revision)
+    return folder if folder and _is_whole(folder) else None
 
-    config = try_to_load_from_cache(model, "config.json", revision=revision)
-    if isinstance(config, str) and _is_whole(Path(config).parent):
-        return Path(config).parent
-    return None
+
+def cache_folder() -> Path:
+    """Where huggingface_hub keeps its downloads, by the variables that it documents."""
+    home = os.environ.get("HF_HOME") or Path(
+        os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface"
+    )
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    return Path(os.path.expandvars(named or Path(home, "hub"))).expanduser()
+
+
+def identity(model: str, folder: Path) -> str:
+    """Text that changes only when a fetched model does."""
+    # A snapshot's folder is named after its commit, which outlasts a new download.
+    return fingerprint(folder) if Path(model).is_dir() else f"{model}@{folder.name}"
 
 
 def fingerprint(folder: Path) -> str:
     """Text that changes when a model's files do, found without reading gigabytes."""
     files = sorted(path for path in folder.iterdir() if path.is_file())
     return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+def _snapshot(model: str, revision: str | None) -> Path | None:
+    """Read the hub's cache by its documented layout, as its library takes long to import."""
+    repository = cache_folder() / f"models--{model.replace('/', '--')}"
+    commit = revision or "main"
+    if (reference := repository / "refs" / commit).is_file():
+        commit = reference.read_text().strip()
+    folder = repository / "snapshots" / commit
+    return folder if commit.isalnum() and (folder / "config.json").is_file() else None
 
 
 def _is_whole(folder: Path) -> bool:
@@ -102,7 +130,8 @@ def _hub_errors(model: str) -> Iterator[None]:
             ) from error
         raise TryLaterError(
             f"{model} is not cached and could not be downloaded ({type(error).__name__}). "
-            f"When online, run `misinfo models download {model}`."
+            f"When online, run `misinfo models download {model}`. "
+            'To evaluate or train now, `method="ngrams"` needs no download.'
         ) from error
     finally:
         if not was_silent:

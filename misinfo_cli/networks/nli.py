@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.workers import isolated_map, worker_count
+from misinfo_cli.networks.torch_models import for_inference, has_fast_bfloat16, load_pretrained
 
 #: The default of the transformers zero-shot pipeline.
 TEMPLATE = "This example is {}."
@@ -69,55 +69,6 @@ class Judge:
         return self.tokenizer(list(posts), hypotheses, truncation="only_first", **options)
 
 
-def device_name(_: object = None) -> str:
-    """`cuda`, `mps` or `cpu`."""
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def useful_jobs(jobs: int) -> int:
-    """`jobs`, or 1 with a GPU, whose memory more workers would only fill with copies of a model.
-
-    This asks a worker, so it is safe to call where torch must not load.
-    """
-    if worker_count(jobs) == 1:
-        return 1
-    (device,) = isolated_map(device_name, iter([None]), jobs=jobs)
-    return jobs if device == "cpu" else 1
-
-
-def has_fast_bfloat16() -> bool:
-    """Whether the device has instructions for bfloat16. Without them it is far slower."""
-    import torch
-
-    if device_name() == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device_name() == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
-
-
-def load_pretrained(loader: str, folder: Path, **options: Any) -> tuple[Any, Any]:
-    """A folder's tokenizer and network. `loader` names one of transformers' Auto classes."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    local = {"local_files_only": True, "trust_remote_code": False}
-    # A configuration could name an attention kernel to download. On posts, plain is as fast.
-    options = {"attn_implementation": "eager", **options}
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **local)
-        network = getattr(transformers, loader).from_pretrained(folder, **local, **options)
-    except MemoryError:
-        raise
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{folder}: transformers can't load this model ({cause}).") from error
-    return tokenizer, network.eval()
-
-
 @lru_cache(maxsize=1)
 def load_judge(folder: Path, bfloat16: bool = False) -> Judge:
     """The model in `folder`, on the best device. `bfloat16` applies only where it is faster."""
@@ -140,32 +91,3 @@ def load_judge(folder: Path, bfloat16: bool = False) -> Judge:
         tokenizer.model_max_length = positions - 2  # RoBERTa and its kin reserve two
     network.config.use_cache = False
     return Judge(tokenizer, for_inference(network), entailment, contradiction)
-
-
-def for_inference(network: Any) -> Any:
-    """The network on the best device, in the form that is fastest there."""
-    import torch
-
-    network.requires_grad_(False).to(device_name())
-    if device_name() == "cpu" and network.dtype == torch.float32:
-        _use_onednn(network)
-    return network
-
-
-def _use_onednn(network: Any) -> None:
-    """The same float32 products by oneDNN, which is nearly twice as fast as MKL on AMD's CPUs."""
-    import torch
-
-    class Linear(torch.nn.Module):
-        def __init__(self, plain: Any) -> None:
-            super().__init__()
-            self.weight = plain.weight.to_mkldnn()
-            self.bias = None if plain.bias is None else plain.bias.to_mkldnn()
-
-        def forward(self, inputs: Any) -> Any:
-            return torch.nn.functional.linear(inputs.to_mkldnn(), self.weight, self.bias).to_dense()
-
-    if torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
-        for name, module in list(network.named_modules()):
-            if type(module) is torch.nn.Linear:
-                network.set_submodule(name, Linear(module))

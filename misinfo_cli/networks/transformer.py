@@ -5,6 +5,7 @@ linear head on the mean of its last states.
 """
 
 import contextvars
+import hashlib
 import io
 import json
 import re
@@ -22,8 +23,9 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
 from misinfo_cli.core.workers import isolated_map, worker_count
 from misinfo_cli.io.scratch import scratch_folder
-from misinfo_cli.networks.encoder import mean_states, safe_folder
+from misinfo_cli.networks.checkpoint import Checkpoint
 from misinfo_cli.networks.fine_tuning import Training
+from misinfo_cli.networks.pooling import Pooler
 
 _PARTS = (
     "config.json",
@@ -56,7 +58,7 @@ def fine_tune(
     if epochs < 1:
         raise InputError(f"Fine-tuning needs at least one epoch, not {epochs}.")
     training = Training(
-        safe_folder(model, revision), _prepare(texts), np.asarray(targets), seed, epochs
+        Checkpoint.fetch(model, revision), _prepare(texts), np.asarray(targets), seed, epochs
     )
     with scratch_folder() as folder:
         with _progress_file(folder / "steps", training.steps, f"Fine-tuning {model}") as steps:
@@ -76,8 +78,10 @@ def logits(weights: bytes, texts: Sequence[str], *, jobs: int) -> np.ndarray:
     scores: dict[str, float] = {}
     with scratch_folder() as folder:
         slopes, bias = _unpack(weights, folder)
+        identity = hashlib.sha256(weights).hexdigest()
+        pooler = Pooler(Checkpoint(str(folder), folder, identity), truncate=True)
         try:
-            for batch, states in mean_states(folder, set(prepared), jobs, "Judging posts"):
+            for batch, states in pooler.batches(set(prepared), jobs, "Judging posts"):
                 scores.update(zip(batch, (states * slopes).sum(axis=1) + bias, strict=True))
         except InputError as error:
             message = str(error).replace(str(folder), "The model's transformer")

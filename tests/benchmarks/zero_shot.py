@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import expit
 
 from misinfo_cli.io.posts import read_posts
-from misinfo_cli.networks import hub, nli
+from misinfo_cli.networks import hub, nli, torch_models
 from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 from misinfo_cli.text.cleanup import strip_entities
 from tests.benchmarks.timing import measure
@@ -79,7 +79,7 @@ def main() -> None:
     baseline, expected = time_pipeline(few)
     print(f"pipeline, 52 scores: {baseline / len(few):.1f} s a post")
     print(f"ratio: {baseline / len(few) / ours:,.0f}")
-    for bfloat16 in (False, True) if nli.has_fast_bfloat16() else (False,):
+    for bfloat16 in (False, True) if torch_models.has_fast_bfloat16() else (False,):
         seconds, scores = time_exact(few, bfloat16)
         print(
             f"exact scorer, {'bfloat16' if bfloat16 else 'float32'}: "

@@ -13,6 +13,7 @@ COMMIT = "a" * 40
 @pytest.fixture(autouse=True)
 def repository(tmp_path, monkeypatch):
     """An empty, offline cache, and the place in it of a model called `some/model`."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     folder = tmp_path / "models--some--model"

@@ -9,8 +9,9 @@ from safetensors.numpy import load_file
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import isolated_map
-from misinfo_cli.networks import bert
+from misinfo_cli.networks.checkpoint import Checkpoint
 from misinfo_cli.networks.distill.student_export import student_encoder
+from misinfo_cli.networks.torch_encoder import TorchEncoder
 from misinfo_cli.networks.zero_shot.student import open_student, student_logits
 from tests.tiny_zero_shot import head, synthetic_posts, tiny_student
 
@@ -22,7 +23,9 @@ def path(tmp_path_factory):
 
 def mean_states(task):
     folder, texts = task
-    return bert.AnyEncoder(folder)(texts)
+    encoder = TorchEncoder(Checkpoint.fetch(str(folder)))
+    windows = [next(encoder.splitter.windows(text, 128)) for text in texts]
+    return np.array([states.mean(axis=0) for states in encoder.states(windows)])
 
 
 def test_the_file_computes_what_transformers_does(path):

@@ -6,7 +6,7 @@ them fills in the pairs that there was no time to ask. Phrases that go together 
 
 import numpy as np
 
-from misinfo_cli.networks import nli
+from misinfo_cli.networks import torch_models
 from misinfo_cli.networks.distill.score_loss import Scale
 
 _PENALTY = 0.5
@@ -93,7 +93,7 @@ def _by_network(
     )
     # Drawing fresh dropout for the inputs at every step would take longer than the step.
     masks = 2.0 * (torch.rand(1024, width) < 0.5)
-    bfloat16 = nli.device_name() == "cpu" and nli.has_fast_bfloat16()
+    bfloat16 = torch_models.device_name() == "cpu" and torch_models.has_fast_bfloat16()
     for _ in range(steps):
         rows = usable[torch.randint(len(usable), (_BATCH,))]
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.networks import nli
+from misinfo_cli.networks import torch_models
 from misinfo_cli.networks.distill.score_loss import Scale
 from misinfo_cli.networks.distill.student_export import student_encoder
 from misinfo_cli.networks.zero_shot.student import MAX_TOKENS
@@ -60,7 +60,7 @@ def load_encoder(start: Path, texts: Sequence[str], layers: int | None = None) -
 def _from_pretrained(folder: Path) -> tuple[Any, Any]:
     import torch
 
-    tokenizer, encoder = nli.load_pretrained("AutoModel", folder, dtype=torch.float32)
+    tokenizer, encoder = torch_models.load_pretrained("AutoModel", folder, dtype=torch.float32)
     config = encoder.config
     if (config.model_type, getattr(config, "hidden_act", "")) != ("bert", "gelu"):
         raise InputError(f"{folder} is not a BERT model. Choose one such as all-MiniLM-L6-v2.")
@@ -96,7 +96,7 @@ def fine_tune(
     import torch
 
     torch.manual_seed(schedule.seed)
-    device = "cuda" if nli.device_name() == "cuda" else "cpu"  # MPS lacks sparse gradients
+    device = "cuda" if torch_models.device_name() == "cuda" else "cpu"  # MPS lacks sparse gradients
     head = torch.nn.Linear(encoder.config.hidden_size, labels.shape[1])
     side = torch.nn.Linear(encoder.config.hidden_size, teacher_states.shape[1])
     heads, hints = torch.nn.ModuleList([head, side]), torch.tensor(teacher_states, device=device)
@@ -119,7 +119,7 @@ def fine_tune(
         )
         for optimizer in optimizers
     ]
-    bfloat16 = nli.has_fast_bfloat16()
+    bfloat16 = torch_models.has_fast_bfloat16()
     for rows in batches:
         mask = torch.tensor(np.arange(lengths[rows].max()) < lengths[rows, None])
         padded = torch.zeros(mask.shape, dtype=torch.long)

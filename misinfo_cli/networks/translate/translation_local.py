@@ -46,9 +46,9 @@ class LocalTranslator:
     @cached_property
     def _workers(self) -> int:
         """One worker feeds a GPU; more would only fill its memory with copies of the model."""
-        from misinfo_cli.networks import nli
+        from misinfo_cli.networks import torch_models
 
-        return nli.useful_jobs(self.jobs)
+        return torch_models.useful_jobs(self.jobs)
 
 
 def _translate(folder: Path, prefix: str, texts: Sequence[str]) -> dict[str, str]:
@@ -78,7 +78,7 @@ def _can_read(tokenizer: Any, text: str) -> bool:
 
 @lru_cache(maxsize=1)
 def _load(folder: Path) -> tuple[Any, Any]:
-    from misinfo_cli.networks import nli
+    from misinfo_cli.networks import torch_models
 
-    tokenizer, network = nli.load_pretrained("AutoModelForSeq2SeqLM", folder)
-    return tokenizer, nli.for_inference(network)
+    tokenizer, network = torch_models.load_pretrained("AutoModelForSeq2SeqLM", folder)
+    return tokenizer, torch_models.for_inference(network)

@@ -10,7 +10,7 @@ import numpy as np
 
 from misinfo_cli.core.workers import isolated_map, worker_count
 from misinfo_cli.io import cache
-from misinfo_cli.networks import hub, nli
+from misinfo_cli.networks import hub, nli, torch_models
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def run_judge(
     """Map a function that also returns its seconds, and say after one task how long all take."""
     if not tasks:
         return
-    jobs = nli.useful_jobs(jobs)
+    jobs = torch_models.useful_jobs(jobs)
     sizes = [sum(len(text) + _HYPOTHESIS_CHARACTERS for text, _ in task) for task in tasks]
     results = isolated_map(function, tasks, jobs=jobs, description=f"Scoring with {model}")
     for number, (values, seconds) in enumerate(results):

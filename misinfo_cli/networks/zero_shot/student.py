@@ -14,6 +14,7 @@ import numpy as np
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import parallel_map
+from misinfo_cli.networks.runtime import open_session
 
 BUNDLED_STUDENT = Path(__file__).parents[1] / "data" / "student.onnx"
 FORMAT = 1
@@ -85,20 +86,12 @@ def _open(path: Path, _version: tuple[int, ...]) -> Student:
 
 def parse_student(data: bytes) -> Student:
     """A student from its file's bytes."""
-    import onnxruntime
     from tokenizers import Tokenizer
 
     # Ours needs no check, and loading the library for it would be a tenth of a short run.
     if data != BUNDLED_STUDENT.read_bytes():
         _check_inert(data)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    # The graph comes fused. The one fusion left, of a sum and its norm, makes it slower.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    # Left to guess, onnxruntime could read the bytes as its own format, which was not checked.
-    options.add_session_config_entry("session.load_model_format", "ONNX")
-    session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+    session = open_session(data)
 
     metadata = session.get_modelmeta().custom_metadata_map
     if "student" not in metadata:

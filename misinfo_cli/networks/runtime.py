@@ -1,0 +1,85 @@
+"""Run a BERT with int8 weights in onnxruntime. This needs no torch, and any thread may call it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from misinfo_cli.io import cache
+from misinfo_cli.networks.checkpoint import Checkpoint, refuse_missing
+from misinfo_cli.networks.graph import SmoothedGraph
+from misinfo_cli.networks.windows import Splitter
+
+#: Part of the cache's keys. Raise it when a change here or in `graph` changes results.
+VERSION = "1"
+
+_KIND = "converted networks"
+_TABLES = tuple(f"embeddings.{of}_embeddings.weight" for of in ("word", "position", "token_type"))
+_LAYER_PARTS = (
+    *("attention.self.query", "attention.self.key", "attention.self.value"),
+    *("attention.output.dense", "attention.output.LayerNorm"),
+    *("intermediate.dense", "output.dense", "output.LayerNorm"),
+)
+
+
+def open_session(graph: bytes) -> Any:
+    """An onnxruntime session that computes on the caller's thread alone."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # The graph comes fused. The one fusion left, of a sum and its norm, makes it slower.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # Left to guess, onnxruntime could read the bytes as its own format, which is never checked.
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+class OnnxEncoder:
+    """A plain BERT. Its layers are converted once and cached; its tables stay on the disk."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        from tokenizers import Tokenizer
+
+        config, weights = checkpoint.settings(), checkpoint.tensors()
+        layers = range(config["num_hidden_layers"])
+        parts = [f"encoder.layer.{number}.{part}" for number in layers for part in _LAYER_PARTS]
+        names = [
+            f"{p}.{end}" for p in ("embeddings.LayerNorm", *parts) for end in ("weight", "bias")
+        ]
+        refuse_missing(checkpoint.name, {*_TABLES, *names} - set(weights))
+
+        self.words, places, types = (weights[name] for name in _TABLES)
+        # RoBERTa and its kin number their positions from after the padding token's.
+        first = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
+        self.limit = checkpoint.token_limit(len(places) - first)
+        self.places = places[first:].astype(np.float32) + types[0].astype(np.float32)
+        self.width = self.words.shape[1]
+
+        tokenizer = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
+        if tokenizer.get_vocab_size() > len(self.words):
+            raise ValueError("its tokenizer has more words than its weights")
+        self.splitter = Splitter.of(tokenizer)
+
+        key = cache.key(VERSION, checkpoint.identity)
+        graph = cache.get_many(_KIND, [key]).get(key)
+        if graph is None:
+            graph = self._convert(config, weights, layers)
+            cache.put_many(_KIND, {key: graph})
+        self.session = open_session(graph)
+
+    def states(self, windows: Iterable[list[int]]) -> Iterator[np.ndarray]:
+        """Each window's last states, a row a token."""
+        # One window a pass: the int8 scale of a batch would make a text depend on its neighbours.
+        for tokens in windows:
+            summed = self.words[tokens].astype(np.float32, copy=False) + self.places[: len(tokens)]
+            yield self.session.run(None, {"summed": summed[None]})[0][0]
+
+    def _convert(self, config: Any, weights: dict[str, np.ndarray], layers: range) -> bytes:
+        epsilon = config.get("layer_norm_eps", 1e-12)
+        graph = SmoothedGraph(weights, config["num_attention_heads"], epsilon)
+        shape = [1, "length", self.width]
+        return graph.serialize(
+            {"summed": (np.float32, shape)}, graph.layers("summed", layers), shape
+        )
