@@ -6,18 +6,29 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
+from itertools import chain, zip_longest
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.columns import find_column
-from misinfo_cli.io.dialects import MAX_CELL, Dialect, Row, UnclosedQuoteError, find_dialect
+from misinfo_cli.io.dialects import (
+    MAX_CELL,
+    Dialect,
+    Row,
+    UnclosedQuoteError,
+    find_dialect,
+    is_filled,
+)
 from misinfo_cli.io.grid import Grid, find_grid, last_row_end
 from misinfo_cli.io.header import BATCH_ROWS, Header
+from misinfo_cli.io.kinds import kind_of, usual_kind
+from misinfo_cli.io.repeats import RepeatedHeaders
 from misinfo_cli.io.sources import Source
 
 log = logging.getLogger(__name__)
@@ -39,6 +50,10 @@ _EXPORT_WIDTH = 8
 class _Layout:
     dialect: Dialect
     header: Header
+    #: The first rows, where a short row has to be like them.
+    sample: list[list[str]] | None
+    #: Whether a lone carriage return is the file's line end, and so never part of a cell.
+    ends_in_return: bool
 
     def __deepcopy__(self, memo: object) -> "_Layout":
         return self  # pandas copies a frame's `attrs` at every step
@@ -63,26 +78,40 @@ class _Layout:
         return self.header.frame(table, lines)
 
 
+@dataclass(frozen=True)
+class Options:
+    """How to read a table. `peek` is for text tables: see `read_frames`."""
+
+    no_header: bool = False
+    #: Whether a row with too few cells is an error, unless it just leaves off empty ones.
+    strict: bool = False
+    peek: Peek | None = None
+
+
 def read_frames(
-    source: Source, expect: Collection[str], peek: Peek | None = None
+    source: Source, expect: Collection[str], options: Options
 ) -> Iterator[pd.DataFrame]:
     """The header as an empty frame, then the rows in batches.
 
-    With `peek`, a batch may hold just the chosen column, and needs `unpack` for the others.
+    With `options.peek`, a batch may hold just the chosen column, and needs `unpack` for the others.
     """
-    layout, start, body = _open(source, expect)
+    layout, start, body = _open(source, expect, options)
     yield from layout.header.frames([])
-    column = peek(layout.header.columns) if peek else None
+    column = options.peek(layout.header.columns) if options.peek else None
     blocks = _read_ahead(_blocks(body, layout), layout, column)
     reader = _LineReader(layout, (block for block, _, _ in blocks), start)
+    repeats = RepeatedHeaders(layout.header)
     for block, grid, frame in blocks:
         if grid is None or frame is None:
-            yield from layout.header.frames(reader.rows(block))
+            yield from map(repeats, layout.header.frames(reader.rows(block)))
             continue
         frame.index += reader.line
         reader.line += int(grid.lines[-1])
-        size = len(frame) if is_packed(frame) else BATCH_ROWS
-        yield from (frame[row : row + size] for row in range(0, len(frame), size))
+        if is_packed(frame) and repeats.order is None:
+            yield frame
+        else:
+            frame = repeats(unpack(frame))
+            yield from (frame[row : row + BATCH_ROWS] for row in range(0, len(frame), BATCH_ROWS))
 
 
 def is_packed(frame: pd.DataFrame) -> bool:
@@ -100,7 +129,9 @@ def unpack(frame: pd.DataFrame) -> pd.DataFrame:
     return layout.parse(b"".join(pa.array(frame[_UNPARSED]).to_pylist()), frame.index.to_numpy())
 
 
-def _open(source: Source, expect: Collection[str]) -> tuple[_Layout, int, Iterator[bytes]]:
+def _open(
+    source: Source, expect: Collection[str], options: Options
+) -> tuple[_Layout, int, Iterator[bytes]]:
     """The layout, the number of the line after the header, and the bytes from there on."""
     chunks, start = source.chunks(BLOCK_BYTES), b""
     while len(start) <= _SAMPLE and (chunk := next(chunks, b"")):
@@ -115,11 +146,13 @@ def _open(source: Source, expect: Collection[str]) -> tuple[_Layout, int, Iterat
         )
     dialect = find_dialect(sample, len(start) <= size, expect)
     rows = list(dialect.sample_rows(sample))
-    header = Header.among(rows, source.name, expect, is_csv=True)
+    header = Header.among(rows, source.name, expect, is_csv=True, absent=options.no_header)
     lines = start[:size].splitlines(keepends=True)
     line = next((number for number, _ in rows if number > header.line), len(lines) + 1)
     body = chain([start[sum(map(len, lines[: line - 1])) :]], chunks)
-    return _Layout(dialect, header), line, body
+    first = [cells for number, cells in rows if number >= line and any(cells)][:1000]
+    layout = _Layout(dialect, header, first if options.strict else None, b"\n" not in start[:size])
+    return layout, line, body
 
 
 def _blocks(chunks: Iterable[bytes], layout: _Layout) -> Iterator[bytes]:
@@ -146,15 +179,15 @@ def _read_ahead(
         grid = (
             None if dialect.padded else find_grid(block, dialect.separator, width, dialect.quoted)
         )
-        if grid is None:
+        if grid is None or (lengths := np.diff(grid.starts)).max() > MAX_CELL:
             return block, None, None
         lines = grid.lines[:-1]
-        lengths = np.diff(grid.starts)
         try:
             if column is not None:
                 cells = grid.column(header.names.index(column))
                 # Only a parse tells an empty row, or the header again, from a post.
-                if lengths.min() > 3 * width + 1 and cells.index(column).as_py() < 0:
+                titles = pa.array(filter(None, header.cells), pa.large_string())
+                if lengths.min() > 3 * width + 1 and not pc.any(pc.is_in(cells, titles)).as_py():
                     rows = pd.arrays.ArrowExtensionArray(grid.rows())
                     packed = {column: cells.to_pandas().array, _UNPARSED: rows}
                     frame = pd.DataFrame(packed, lines, copy=False)
@@ -196,9 +229,10 @@ class _LineReader:
     def rows(self, block: bytes) -> Iterator[Row]:
         header, waiting = self.layout.header, deque(block.splitlines(keepends=True))
         width, ended, start, swallowed = len(header.names), True, self.line, False
+        by_return = False
 
         def lines() -> Iterator[str]:
-            nonlocal ended, swallowed
+            nonlocal ended, swallowed, by_return
             while True:
                 if not waiting:
                     waiting.extend(next(self.later, b"").splitlines(keepends=True))
@@ -206,6 +240,7 @@ class _LineReader:
                     return
                 line = waiting.popleft()
                 ended = line.endswith((b"\n", b"\r"))
+                by_return = line.endswith(b"\r") and not self.layout.ends_in_return
                 try:
                     text = line.decode()
                 except UnicodeDecodeError as error:
@@ -217,21 +252,81 @@ class _LineReader:
                 self.line += 1
                 yield text
 
-        try:
+        def pieces() -> Iterator[tuple[Row, bool]]:
             for row in self.layout.dialect.rows(lines(), header.where, start):
-                if len(row[1]) < len(header.columns) and any(row[1]):
-                    if not (ended or self.ragged) and width >= _EXPORT_WIDTH:
-                        break
-                    self.ragged = True
-                yield row
+                yield row, by_return
                 if not waiting:
                     return
+
+        try:
+            for row in _rejoined(pieces(), width):
+                if len(row[1]) < len(header.columns) and is_filled(row):
+                    if not (ended or self.ragged) and width >= _EXPORT_WIDTH:
+                        break
+                    self._check_short(row)
+                    self.ragged = True
+                yield row
                 start = self.line
+            else:
+                return
         except UnclosedQuoteError:
             # A quote that is left open further up has swallowed sound rows.
             if ended or swallowed:
                 raise
         log.warning(f"{header.where}: the last line ({start}) is cut off, and was left out.")
+
+    def _check_short(self, row: Row) -> None:
+        """Some programs leave off a row's empty last cells. Any other short row has slipped."""
+        line, cells = row
+        if self.layout.sample is not None and not (self._fits(cells) and len(cells) >= self._least):
+            raise InputError(
+                f"{self.layout.header.where}, line {line}: {len(cells)} of the header's "
+                f"{len(self.layout.header.columns)} cells. Add the missing ones, or put quotes "
+                "around a cell that holds a line break."
+            )
+
+    def _fits(self, cells: list[str]) -> bool:
+        """Whether each cell is of its column's kind, and the text is among them."""
+        if "prose" in self._kinds and self._kinds.index("prose") >= len(cells):
+            return False
+        pairs = zip(map(kind_of, cells), self._kinds, strict=False)
+        return all(usual in ("prose", "blank") or kind in (usual, "blank") for kind, usual in pairs)
+
+    @cached_property
+    def _kinds(self) -> list[str]:
+        rows, width = self.layout.sample or [], len(self.layout.header.columns)
+        rows = [row for row in rows if len(row) >= width] or rows
+        columns = zip_longest(*rows[:200], fillvalue="")
+        return list(map(usual_kind, columns))
+
+    @cached_property
+    def _least(self) -> int:
+        """The fewest cells that a row may have: two of the first rows hold nothing after them."""
+        rows = filter(self._fits, self.layout.sample or [])
+        used = sorted(max(n for n, cell in enumerate(row, 1) if cell) for row in rows)
+        return used[1] if used[1:] else len(self.layout.header.columns)
+
+
+def _rejoined(pieces: Iterable[tuple[Row, bool]], width: int) -> Iterator[Row]:
+    """Mend the rows that a carriage return has split: pandas does not quote a cell for one.
+
+    Each piece comes with whether it ended in one.
+    """
+    held: Row | None = None
+    gap = ""
+    for (line, cells), by_return in pieces:
+        if held and not cells and by_return:
+            gap += "\r"
+            continue
+        if held and cells and len(held[1]) + len(cells) - 1 <= width:
+            line, cells = held[0], [*held[1][:-1], held[1][-1] + gap + cells[0], *cells[1:]]
+        elif held:
+            yield held
+        held, gap = (line, cells) if by_return and cells else None, "\r"
+        if not held:
+            yield line, cells
+    if held:
+        yield held
 
 
 def _not_text(where: str, line: int, data: bytes) -> InputError:

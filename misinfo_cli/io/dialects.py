@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from statistics import median_low
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.columns import plain
+from misinfo_cli.io.kinds import kind_of, usual_kind
 
 MAX_CELL = 10_000_000
 HEADER_SEARCH = 50
@@ -74,14 +74,37 @@ def find_header(rows: Iterable[Row], expect: Collection[str]) -> Row | None:
     head = list(islice(filter(is_filled, rows), HEADER_SEARCH))
     if not head:
         return None
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
-    usual = median_low(filled[-20:])
+    # pandas and R leave the first column without a name.
+    filled = [sum(map(bool, map(str.strip, cells))) + _is_indexed(cells) for _, cells in head]
+    last = sorted(filled[-20:])
+    usual = last[(len(last) - 1) // 2]
     wide = [(row, count) for row, count in zip(head, filled, strict=True) if count > usual // 2]
     # A line of notes, such as "Date,2020-01-01", names fewer columns than the header.
     best = max((row for row, _ in wide[:5]), key=lambda row: _named(row[1], expect))
     if _named(best[1], expect):
         return best
-    return next(row for row, count in wide if count >= usual - (not row[1][0].strip()))
+    return next(row for row, count in wide if count >= usual)
+
+
+def is_data(cells: Sequence[str], below: Sequence[Sequence[str]], expect: Collection[str]) -> bool:
+    """Whether a row that could be the header is more like the rows below it."""
+    below = [row for row in below[:HEADER_SEARCH] if sorted(row) != sorted(cells)]
+    alike = unlike = numbers = 0
+    for place, cell in enumerate(cells):
+        column = [row[place] for row in below if place < len(row)]
+        kind, repeats = kind_of(cell), column.count(cell) > (len(column) > 10)
+        if _named([cell], expect) and column.count(cell) < 3:
+            return False
+        usual = usual_kind(column) if below else kind
+        if kind == "blank" or usual == "blank":
+            continue
+        if kind != usual:
+            unlike += usual != "word" and not repeats
+        elif kind == "number" and len(cell) < 7:
+            numbers += 1
+        else:
+            alike += kind != "word" or repeats
+    return alike > unlike or (alike > 0 and unlike == 1 and numbers > 0)
 
 
 def find_dialect(sample: str, whole: bool, expect: Collection[str]) -> Dialect:
@@ -91,7 +114,13 @@ def find_dialect(sample: str, whole: bool, expect: Collection[str]) -> Dialect:
     _, header = find_header(dialect.sample_rows(sample), expect) or (0, [])
     separator = dialect.separator if len(header) > 1 else _SEPARATORS[-1]
     padded = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    if padded and not _named(header, expect) and "prose" in map(kind_of, header[:1]):
+        separator, padded, header = _SEPARATORS[-1], False, header[:1]  # sentences with commas
     return Dialect(separator, _is_quoted(sample, separator, len(header), whole), padded)
+
+
+def _is_indexed(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and not cells[0].strip() and all(map(str.strip, cells[1:]))
 
 
 def _named(cells: Sequence[str], expect: Collection[str]) -> int:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.dialects import Row, find_header, is_filled
+from misinfo_cli.io.columns import plain
+from misinfo_cli.io.dialects import Row, find_header, is_data, is_filled
 from misinfo_cli.io.formulas import unescaped
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,10 @@ MAX_COLUMNS = 16_384
 
 @dataclass(frozen=True)
 class Header:
-    """The header of the file `where`. A column in `padding` has no name and holds nothing."""
+    """The header of the file `where`. A column in `padding` has no name and holds nothing.
+
+    Without a header, `cells` are empty and `line` is the one before the first row.
+    """
 
     where: str
     line: int
@@ -34,21 +38,35 @@ class Header:
 
     @classmethod
     def among(
-        cls, rows: Iterable[Row], where: str, expect: Collection[str], is_csv: bool = False
+        cls,
+        rows: Iterable[Row],
+        where: str,
+        expect: Collection[str],
+        *,
+        is_csv: bool = False,
+        absent: bool = False,
     ) -> "Header":
-        """The header among a table's first rows."""
+        """The header among a table's first rows. `absent` says that there is none."""
         rows = list(filter(is_filled, rows))
         if (found := find_header(rows, expect)) is None:
             raise InputError(f"{where} is empty.")
         line, cells = found
         if len(cells) > MAX_COLUMNS:
             raise InputError(f"{where} has more than {MAX_COLUMNS:,} columns.")
-        titles = unescaped(pa.chunked_array([cells])).to_pylist() if is_csv else cells
-        names, body = distinct(titles), [row for number, row in rows if number >= line]
+        body = [row for number, row in rows if number > line]
+        if absent or is_data(cells, body, expect):
+            # Only a title, which has one cell, may stand above the first row.
+            least = min(2, sum(map(bool, cells)))
+            first = next(number for number, row in rows if sum(map(bool, row)) >= least)
+            line, cells = 0 if absent else first - 1, [""] * len(cells)
+            body = [row for number, row in rows if number > line]
+        elif _has_row_names(cells, body):
+            cells = ["", *cells]
+        names = distinct(unescaped(pa.chunked_array([cells])).to_pylist() if is_csv else cells)
         padding = frozenset(
             name
             for place, name in enumerate(names)
-            if not any(row[place].strip() for row in body if place < len(row))
+            if not any(row[place].strip() for row in chain([cells], body) if place < len(row))
         )
         return cls(where, line, cells, names, padding, is_csv)
 
@@ -74,21 +92,13 @@ class Header:
             first = False
 
     def frame(self, table: pa.Table, lines: np.ndarray) -> pd.DataFrame:
-        """The table without padding, empty rows, or the header again, as `cat` leaves it."""
+        """The table without padding or empty rows."""
         empty = np.arange(len(table))
         for column in table.columns:
             if len(empty):
                 empty = empty[_is_blank(column.take(empty))]
-        again = np.arange(len(table) if len(self.cells) > 1 else 0)
-        # The first cell may have a byte-order mark.
-        for title, column in list(zip(self.cells, table.columns, strict=True))[1:]:
-            if len(again):
-                again = again[pc.equal(column.take(again), title).to_numpy()]
-        if len(again):
-            first = table.column(0).take(again).to_pylist()
-            again = again[[cell.strip('\ufeff"') == self.cells[0] for cell in first]]
-        if len(empty) or len(again):
-            kept = np.delete(np.arange(len(table)), np.concatenate([empty, again]))
+        if len(empty):
+            kept = np.delete(np.arange(len(table)), empty)
             table, lines = table.take(kept), lines[kept]
         for name in sorted(self.padding):
             if not (blank := _is_blank(table[name])).all():
@@ -109,6 +119,13 @@ def distinct(titles: Sequence[str]) -> list[str]:
             name += f"_{number}"
         names[name] = None
     return list(names)
+
+
+def _has_row_names(cells: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
+    """R's `write.table` numbers the rows, and has no cell for that in the header."""
+    numbers = [row[0] if len(row) == len(cells) + 1 and row[-1] else "" for row in body[:20]]
+    counted = numbers == [str(number) for number in range(1, len(numbers) + 1)]
+    return counted and len(numbers) > 1 and not plain(cells[0]).endswith("id")
 
 
 def _is_blank(cells: pa.ChunkedArray) -> np.ndarray:

@@ -15,7 +15,7 @@ from misinfo_cli.core.progress import track
 from misinfo_cli.io import exports, names, pan
 from misinfo_cli.io.cells import frame_cells
 from misinfo_cli.io.columns import find_column, plain, require_column
-from misinfo_cli.io.delimited import Peek
+from misinfo_cli.io.delimited import Options, Peek
 from misinfo_cli.io.entities import ESCAPE, unescape
 from misinfo_cli.io.hashtags import listed_tags, written_tags
 from misinfo_cli.io.header import BATCH_ROWS, distinct
@@ -195,7 +195,7 @@ def _file_cells(
     carried = {plain(name) for name in chosen if name} - _FIELD_NAMES
     carried |= set(map(plain, names.LABEL))
     adapt = partial(exports.records_in, context=context, carried=carried)
-    batches = read_batches(source, expect, adapt, peek)
+    batches = read_batches(source, expect, adapt, Options(strict=True, peek=peek))
     first = next(batches)
     if not source.listed or find_column(first.columns, reading.text_names):
         if first.empty:

@@ -1,8 +1,10 @@
 """Spreadsheets: xlsx, xls and ods."""
 
+import logging
 import re
 import zipfile
 from collections.abc import Collection
+from datetime import date
 from itertools import chain
 from typing import IO, Any
 
@@ -13,7 +15,11 @@ from misinfo_cli.io.records import cell
 from misinfo_cli.io.sources import Source
 from misinfo_cli.io.unpacking import check_expansion
 
+log = logging.getLogger(__name__)
+
 MAX_SHEET_CELLS = 50_000_000
+
+_TEXT_DATE = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.](?:\d{4}|\d\d)\b")
 
 
 def sheet_rows(source: Source, expect: Collection[str]) -> list[Row]:
@@ -42,7 +48,30 @@ def sheet_rows(source: Source, expect: Collection[str]) -> list[Row]:
         return [bool(find_column(known, [name])) for name in expect], bool(sheet)
 
     best = max(sheets, key=fit, default=[]) if len(sheets) != 1 else sheets[0]
+    _unswap_dates(best, source.name)
     return [(number, list(map(cell, cells))) for number, cells in enumerate(best, 1)]
+
+
+def _unswap_dates(sheet: list[list[Any]], where: str) -> None:
+    """Undo what a spreadsheet does to dates that have the day and the month the other way round.
+
+    It takes 1/2/2021 for a date, the wrong one, and leaves 1/13/2021 as text.
+    """
+    for place, column in enumerate(zip(*sheet, strict=False)):
+        dated = [row for row, value in enumerate(column) if isinstance(value, date)]
+        if not dated or any(column[row].day > 12 for row in dated):
+            continue
+        texts = (_TEXT_DATE.match(value) for value in column if isinstance(value, str))
+        late = {(int(found[1]) > 12, int(found[2]) > 12) for found in texts if found}
+        if late in ({(True, False)}, {(False, True)}):
+            for row in dated:
+                sheet[row][place] = column[row].replace(
+                    day=column[row].month, month=column[row].day
+                )
+            log.info(
+                f"{where}, column {place + 1}: a spreadsheet had swapped the day and the month "
+                f"of {len(dated):,} dates. They were swapped back."
+            )
 
 
 def _check_size(source: Source, stream: IO[bytes]) -> None:

@@ -14,6 +14,7 @@ from misinfo_cli.io import delimited, records
 from misinfo_cli.io.cells import arrow_cells, frame_cells
 from misinfo_cli.io.columns import find_column
 from misinfo_cli.io.header import BATCH_ROWS, Header, distinct
+from misinfo_cli.io.repeats import RepeatedHeaders
 from misinfo_cli.io.sheets import sheet_rows
 from misinfo_cli.io.sources import PathLike, Source
 from misinfo_cli.io.unpacking import find_sources, is_spreadsheet
@@ -60,22 +61,20 @@ def read_batches(
     source: Source,
     expect: Collection[str] = (),
     adapt: Adapter | None = None,
-    peek: delimited.Peek | None = None,
+    options: delimited.Options | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """One file's rows in batches: at least one, and any may be empty. Content tells the format.
-
-    `peek` is as in `delimited.read_frames`.
-    """
+    """One file's rows in batches: at least one, and any may be empty. Content tells the format."""
+    options = options or delimited.Options()
     if source.head(4) == b"PAR1":
         yield from _parquet(source)
     elif is_spreadsheet(source):
         rows = sheet_rows(source, expect)
-        header = Header.among(rows, source.name, expect)
-        yield from header.frames(rows[header.line :])
+        header = Header.among(rows, source.name, expect, absent=options.no_header)
+        yield from map(RepeatedHeaders(header), header.frames(rows[header.line :]))
     elif is_json(source):
         yield from _json(source, adapt or unwrap)
     else:
-        yield from delimited.read_frames(source, expect, peek)
+        yield from delimited.read_frames(source, expect, options)
 
 
 def is_json(source: Source) -> bool:

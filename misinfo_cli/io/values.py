@@ -1,17 +1,22 @@
 """Numbers, dates and flags, however a spreadsheet or a person spelled them."""
 
+import logging
 import re
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.zones import NAMED_ZONE, SHARED, zone_named
+
+log = logging.getLogger(__name__)
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "<na>")
 _TRUE = ("true", "t", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero")
@@ -55,7 +60,7 @@ def parse_numbers(cells: pd.Series, where: str, *, whole: bool = False) -> pd.Se
 
 def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Series:
     """The calendar dates as written, without time or zone; NaT where a cell is empty."""
-    local = cells.str.replace(_ZONE, r"\1", regex=True)
+    local = cells.str.replace(_ZONE, r"\1", regex=True).str.replace(NAMED_ZONE, r"\1\3", regex=True)
     times = TimeParser(where, order).parse(local)
     if (bad := times.isna() & ~cells.str.strip().str.lower().isin(MISSING)).any():
         _refuse(cells, bad, where, "is not a date. Write it as 2019-04-30")
@@ -68,6 +73,7 @@ class TimeParser:
 
     where: str
     order: str | None = None
+    _noted: set[str] = field(default_factory=set)
 
     def parse(self, cells: pd.Series) -> pd.Series:
         """Times in UTC, NaT where a cell is not one. A time without a zone is taken as UTC."""
@@ -77,18 +83,37 @@ class TimeParser:
                 seconds = bare.cast(pa.timestamp("s")).to_numpy(zero_copy_only=False)
                 return pd.Series(seconds, cells.index, name=cells.name).dt.tz_localize("UTC")
         codes, distinct = pd.factorize(cells.str.strip())
-        text = pd.Series(distinct, dtype="str")
+        text = _respelled(pd.Series(distinct, dtype="str"))
         times = pd.Series(pd.NaT, index=text.index, dtype=_TIME)
         left = text[text.str.contains(r"\d") & (text.str.len() < 80)]
-        numbers = left.str.fullmatch(r"\d{5}(?:[.,]\d+)?|\d{9,13}(?:\.\d+)?")
+        numbers = left.str.fullmatch(r"\d{5}(?:[.,]\d+)?|\d{9,13}(?:\.\d+)?|1\d{15}")
         steps: list[tuple[pd.Series, Callable[[pd.Series], pd.Series]]] = [
             (left[numbers], _from_number),
-            (left[~numbers], lambda part: _from_text(self._year_first(part, cells))),
+            (left[~numbers], lambda part: self._from_zoned(self._year_first(part, cells))),
         ]
         for part, read in steps:
             if len(part):
                 times[part.index] = read(part).dt.floor("s").astype(_TIME)
         return times.take(codes).set_axis(cells.index).rename(cells.name)
+
+    def _from_zoned(self, text: pd.Series) -> pd.Series:
+        named = text.str.match(NAMED_ZONE) & ~text.str.contains(r" (?:UTC|GMT)\b")
+        if not named.any():
+            return _from_text(text)
+        times = _from_text(text.str.replace(NAMED_ZONE, r"\1\3", regex=True))
+        names = text[named].str.replace(NAMED_ZONE, r"\2", regex=True)
+        for name, rows in names.groupby(names).groups.items():
+            if name in SHARED and name not in self._noted:
+                self._noted.add(name)
+                log.warning(
+                    f"{self.where}: several zones are called {name}; took {SHARED[name]}'s."
+                )
+            local = times[rows].dt.tz_localize(None)
+            if zone := zone_named(name):
+                summer = np.full(len(local), "Standard" not in name)
+                local = local.dt.tz_localize(zone, ambiguous=summer, nonexistent="shift_forward")
+            times[rows] = local.dt.tz_convert("UTC") if zone else pd.NaT
+        return times
 
     def _year_first(self, text: pd.Series, cells: pd.Series) -> pd.Series:
         if text.str.contains("年", regex=False).any():
@@ -120,9 +145,18 @@ class TimeParser:
         return iso.combine_first(text)
 
 
+def _respelled(text: pd.Series) -> pd.Series:
+    """Without what pandas can't read or, as the sign of `GMT+1`, reads the wrong way round."""
+    text = text.str.strip('"').str.replace(r" \(.*\)$", "", regex=True)
+    text = text.str.replace(r"\s*(?:GMT|UTC) ?([-+]\d)", r" \1", regex=True)
+    text = text.str.replace("(?i)([ap])\\.[ \u00a0\u202f]?m\\.", r"\1m", regex=True)
+    return text.str.replace(" [·@] | at |[\u00a0\u202f]", " ", regex=True)
+
+
 def _from_number(text: pd.Series) -> pd.Series:
-    """A spreadsheet's day count, or Unix time in seconds or milliseconds."""
+    """A spreadsheet's day count, or Unix time in seconds, milliseconds or microseconds."""
     number = text.str.replace(",", ".").astype(float)
+    number = number.where(number < 1e14, number / 1000)
     seconds = number.where(number < 1e11, number / 1000).where(
         number > 1e5, (number - 25569) * 864e2
     )

@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import date
 
 import pandas as pd
 import pytest
@@ -68,7 +69,9 @@ def test_blocks_may_end_anywhere(before, after, quoting, odd, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_blocks", small)
         for peek in (None, lambda _: "text"):
-            frames = read_batches(source(text), ["id", "text"], peek=peek)
+            frames = read_batches(
+                source(text), ["id", "text"], options=delimited.Options(peek=peek)
+            )
             table = pd.concat(map(delimited.unpack, frames))
             assert dict(zip(table.index, table.to_numpy().tolist(), strict=True)) == expected
 
@@ -172,3 +175,66 @@ def test_a_cut_off_last_row_costs_that_row(end, caplog):
 def test_columns_without_a_name_or_with_the_same():
     table = read_table(source(",text,text,\n0,a,b,\n"), ["text"])
     assert table.to_dict("records") == [{"column_1": "0", "text": "a", "text_3": "b"}]
+
+
+def strictly(data):
+    frames = read_batches(source(data), ["id", "text"], options=delimited.Options(strict=True))
+    return pd.concat(frames).to_numpy().tolist()
+
+
+SAID = "they closed the bridge"
+
+
+@pytest.mark.parametrize(
+    ("data", "rows"),
+    [
+        ("id,text,user\n1,a\rb,ann\n2,c,bob\n", [["1", "a\rb", "ann"], ["2", "c", "bob"]]),
+        ("id,text\n1,a\r\rb\n2,c\r3,d\n", [["1", "a\r\rb"], ["2", "c"], ["3", "d"]]),
+        (
+            "id,user,text\n1,a,b\nid,text,user\n2,d,c\nid,user,text\n3,e,f\n",
+            [["1", "a", "b"], ["2", "c", "d"], ["3", "e", "f"]],
+        ),
+        ("id,text,note\n1,a,x\n2,b\n3,c\n", [["1", "a", "x"], ["2", "b", ""], ["3", "c", ""]]),
+        ("text\tn\n1\ta\t5\n2\tb\t6\n", [["1", "a", "5"], ["2", "b", "6"]]),
+    ],
+)
+def test_rows_are_put_back_under_their_columns(data, rows):
+    assert strictly(data) == rows
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (f"id,text,label\n1,{SAID}\nand more,x\n2,{SAID},y\n", "line 2: 2 of the header's 3"),
+        (f"id,text\n1,{SAID}\nagain\n2,{SAID}\nand again\n", "line 3: 1 of"),
+        (f"id,date,text,n\n1,2020-01-01,{SAID},\n2,{SAID},5\n3,2020-01-01,{SAID},\n", "line 3"),
+        ("id,user,text\n1,a,b\nid,text,likes\n2,c,5\n", "line 3: a header with other columns"),
+        ("id,text\n1," + "a" * 10_000_001 + "\n", "longer than 10,000,000"),
+    ],
+    ids=range(5),
+)
+def test_a_row_that_does_not_fit_stops_the_reading(data, message):
+    with pytest.raises(InputError, match=message):
+        strictly(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "columns", "rows"),
+    [
+        (",dam\n2019-01-06,40\n2019-01-13,48\n2019-01-20,5\n", ["column_1", "dam"], 3),
+        ("week,1,2\n2019-01-06,1,2\n2019-01-13,1,2\n", ["week", "1", "2"], 2),
+        (f"0,1\n0,{SAID}\n1,{SAID} again\n", ["0", "1"], 2),
+        (f"When,What did you hear today?\n2019-01-06,{SAID}\n", None, 1),
+        (f"a7\tx\t{SAID}\nb8\ty\t{SAID} again\n", ["column_1", "column_2", "column_3"], 2),
+        (f"{SAID}, I hear\n{SAID}, or not\n", ["column_1"], 2),
+    ],
+)
+def test_whether_the_first_row_is_a_header(data, columns, rows):
+    table = read_table(source(data), ["text"])
+    assert (list(table), len(table)) == (columns or data.split("\n")[0].split(","), rows)
+
+
+@pytest.mark.parametrize(("text", "first"), [("1/13/2021", "01-02"), ("1/3/2021", "02-01")])
+def test_dates_that_a_spreadsheet_swapped(tmp_path, text, first):
+    pd.DataFrame({"date": [date(2021, 2, 1), text]}).to_excel(tmp_path / "in.xlsx", index=False)
+    assert read_table(tmp_path / "in.xlsx")["date"].iloc[0] == f"2021-{first}"
