@@ -18,9 +18,22 @@ log = logging.getLogger(__name__)
 
 DEFAULT_CAP_MB = 2048
 _FILE = "cache.sqlite"
-_SCHEMA = """
+# At the cap the cheapest entries go first: translations may be paid for, and BART's scores take
+# days. Any kind that is not named here takes seconds to make again.
+_WORTH = """
+    case when kind in ('translation', 'model names') then 3 when kind = 'zero-shot scores' then 2
+    when kind in ('teacher states', 'hatecrime fits') then 1 else 0 end
+"""
+_SCHEMA = f"""
     create table if not exists entries (kind, key, value, stored, primary key (kind, key));
-    create index if not exists by_age on entries (stored);
+    create index if not exists by_worth on entries ({_WORTH}, stored);
+"""
+_EVICT = f"""
+    delete from entries where rowid in (
+        select rowid from entries
+        where {_WORTH} = (select {_WORTH} from entries order by {_WORTH} limit 1)
+        order by stored limit 100
+    )
 """
 
 
@@ -57,14 +70,13 @@ def get_many(kind: str, keys: Iterable[bytes]) -> dict[bytes, bytes]:
 
 
 def put_many(kind: str, values: Mapping[bytes, bytes]) -> None:
-    """Store `values`, and drop the oldest entries if that passes the cap."""
+    """Store `values`, and past the cap drop the oldest of the entries that are cheapest to make."""
     with _database() as database:
         now = time.time()
         rows = ((kind, name, value, now) for name, value in values.items())
         database.executemany("replace into entries values (?, ?, ?, ?)", rows)
         while _bytes_used(database) > cap():
-            oldest = "select rowid from entries order by stored limit 100"
-            if not database.execute(f"delete from entries where rowid in ({oldest})").rowcount:
+            if not database.execute(_EVICT).rowcount:
                 break
 
 

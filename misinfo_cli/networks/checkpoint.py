@@ -33,7 +33,7 @@ class Checkpoint:
         folder = hub.fetch(model, revision)
         if not any(folder.glob("model*.safetensors")):
             raise InputError(f"{model} has no safetensors weights. Choose an encoder with them.")
-        return cls(model, folder, hub.identity(model, folder))
+        return cls(model, folder, hub.identity(folder))
 
     def settings(self, name: str = "config.json") -> Any:
         """One of the folder's JSON files; empty if it is not there."""

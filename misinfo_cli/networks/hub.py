@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from misinfo_cli.core.errors import InputError, TryLaterError
+from misinfo_cli.io import cache
 
 log = logging.getLogger(__name__)
 
@@ -80,16 +81,30 @@ def cache_folder() -> Path:
     return Path(os.path.expandvars(named or Path(home, "hub"))).expanduser()
 
 
-def identity(model: str, folder: Path) -> str:
+def identity(folder: Path) -> str:
     """Text that changes only when a fetched model does."""
-    # A snapshot's folder is named after its commit, which outlasts a new download.
-    return fingerprint(folder) if Path(model).is_dir() else f"{model}@{folder.name}"
+    repository = folder.parent.parent.name
+    if folder.parent.name == "snapshots" and repository.startswith("models--"):
+        return f"{repository.removeprefix('models--').replace('--', '/')}@{folder.name}"
+    return fingerprint(folder)
 
 
 def fingerprint(folder: Path) -> str:
     """Text that changes when a model's files do, found without reading gigabytes."""
     files = sorted(path for path in folder.iterdir() if path.is_file())
     return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+
+
+def first_fingerprint(folder: Path) -> str:
+    """The fingerprint of the first download of this commit that the cache has seen.
+
+    Results that take days are filed under it, so they outlast a new download, and an upgrade.
+    """
+    key = cache.key(identity(folder))
+    if not (known := cache.get_many("model names", [key])):
+        known = {key: fingerprint(folder).encode()}
+        cache.put_many("model names", known)
+    return known[key].decode()
 
 
 def _snapshot(model: str, revision: str | None) -> Path | None:

@@ -79,3 +79,14 @@ def test_two_runs_share_it():
     runs = [subprocess.Popen([sys.executable, "-c", WRITER, name]) for name in "ab"]
     assert [run.wait() for run in runs] == [0, 0]
     assert cache.contents() == [("kind", 50, 50)]
+
+
+@pytest.mark.parametrize("dear", ["translation", "zero-shot scores", "teacher states"])
+def test_cheap_entries_never_push_out_dear_ones(monkeypatch, dear):
+    monkeypatch.setenv("MISINFO_CACHE_MB", "1")
+    keys = [bytes([n]) for n in range(200)]
+    cache.put_many(dear, dict.fromkeys(keys, bytes(2000)))
+    cache.put_many("sentence embeddings", {key: bytes(9000) for key in keys})
+    cache.put_many("converted networks", {b"large": bytes(2 << 20)})
+    assert len(cache.get_many(dear, keys)) == 200
+    assert sum(size for _, _, size in cache.contents()) <= 1 << 20

@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import huggingface_hub.constants
@@ -65,3 +66,18 @@ def test_a_refusal_is_told_from_a_passing_fault(monkeypatch, status, kind):
     monkeypatch.setattr(huggingface_hub, "snapshot_download", refuse)
     with pytest.raises(kind, match="other/model"):
         hub.fetch("other/model")
+
+
+def test_a_new_download_keeps_the_keys_of_cached_results(repository):
+    released = hub.fingerprint(tiny_encoder(repository))
+    assert hub.first_fingerprint(repository) == released
+    os.utime(repository / "model.safetensors", (1, 1))
+    assert hub.first_fingerprint(repository) == released != hub.fingerprint(repository)
+    assert hub.identity(repository) == f"some/model@{COMMIT}"
+    other = tiny_encoder(repository.with_name("b" * 40))
+    assert hub.first_fingerprint(other) != released
+
+
+def test_offline_an_encoder_is_told_apart_from_a_method_that_needs_none():
+    with pytest.raises(TryLaterError, match='method="ngrams"'):
+        hub.revision("other/model")

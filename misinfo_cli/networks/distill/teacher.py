@@ -50,7 +50,7 @@ def consult(
     # Without a decoder to skip, an answer costs no more than a reading.
     if not json.loads((folder / "config.json").read_bytes()).get("is_encoder_decoder"):
         answers = len(pairs)
-    identity = cache.key(hub.fingerprint(folder), nli.TEMPLATE, name)
+    identity = cache.key(hub.first_fingerprint(folder), nli.TEMPLATE, name)
     keys = {pair: cache.key(identity, *pair) for pair in pairs}
     found = cache.get_many(_KIND, keys.values())
 

@@ -30,7 +30,7 @@ def exact_logits(
 ) -> np.ndarray:
     """A row a text and a column a phrase. A run that was stopped goes on where it was."""
     folder = hub.fetch(model, revision)
-    identity = cache.key(hub.fingerprint(folder), nli.TEMPLATE, str(bfloat16))
+    identity = cache.key(hub.first_fingerprint(folder), nli.TEMPLATE, str(bfloat16))
     logits = np.full((len(texts), len(phrases)), np.nan, np.float32)
 
     def key(row: int, column: int) -> bytes:
