@@ -42,7 +42,7 @@ def has_fast_bfloat16() -> bool:
 
     if device_name() == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device_name() == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return device_name() == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def load_pretrained(loader: str, folder: Path, **options: Any) -> tuple[Any, Any]:
