@@ -9,7 +9,6 @@ from typer import Option
 from misinfo_cli.cli.console import log
 from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Report, Seed, split
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.core.errors import InputError
 from misinfo_cli.networks.translate.translation_local import DEFAULT_MODEL
 
 
@@ -27,33 +26,23 @@ def translate(
     prefix: Annotated[
         str, Option(metavar="TEXT", help="An instruction before each text, for models such as T5.")
     ] = "",
-    lang: Annotated[str, Option(metavar="CODE,...", help="The languages to translate.")] = "zh",
+    lang: Annotated[
+        list[str] | None,
+        Option(metavar="CODE,...", help="The languages to translate. [default: zh]"),
+    ] = None,
     jobs: Jobs = 0,
 ) -> None:
     """Translate Chinese posts into English, keeping the original in original_text."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io.language import language_code
     from misinfo_cli.io.posts import read_posts
-    from misinfo_cli.io.spool import same_columns
-    from misinfo_cli.networks.translate.translation import Translator, translate_posts
-    from misinfo_cli.networks.translate.translation_google import GoogleTranslator
-    from misinfo_cli.networks.translate.translation_local import LocalTranslator
+    from misinfo_cli.networks.translate import translation
 
-    langs = {language_code(name) for name in split(lang) or ()}
-    if not langs:
-        raise InputError("--lang names no language. Give codes such as zh or zh,ru.")
-    translator: Translator
-    if backend == "google":
-        if model != DEFAULT_MODEL or prefix:
-            raise InputError("--model and --prefix are for --backend local. Leave them out.")
-        translator = GoogleTranslator.from_environment()
-    elif model == DEFAULT_MODEL and langs != {"zh"}:
-        raise InputError(f"{model} reads only Chinese. For --lang {lang}, choose another --model.")
-    else:
-        translator = LocalTranslator(model, prefix, jobs)
-    # Reading everything first also finds a broken file before any translation is paid for.
-    posts = same_columns(read_posts(inputs, columns.reading()))
-    emit(translate_posts(posts, translator, langs), out)
+    posts = read_posts(inputs, columns.reading())
+    languages = ["zh"] if lang is None else split(lang) or []
+    english = translation.translate(
+        posts, backend=backend, model=model, prefix=prefix, languages=languages, jobs=jobs
+    )
+    emit(english, out)
 
 
 @dataclass(frozen=True)
@@ -91,7 +80,9 @@ def clouds(
         Option(help="One cloud for each. [default: label if there are labels, else lang]"),
     ] = None,
     words: Annotated[int, Option(min=1, metavar="N", help="The most words in a cloud.")] = 400,
-    exclude: Annotated[str | None, Option(metavar="WORD,...", help="Words to leave out.")] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="WORD,...", help="Words to leave out.")
+    ] = None,
     font: Annotated[
         Path | None,
         Option(metavar="FILE", help="A font file. [default: one that has the words' glyphs]"),

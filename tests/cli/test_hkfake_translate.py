@@ -88,6 +88,7 @@ def test_only_chinese_prose_is_sent_and_each_text_once(translate, google):
         "#香港 https://t.co/y",
     ]
     assert table["original_text"].tolist()[1:] == ["", "警察來了。", "香港加油！", ""]
+    assert table["translated_from"].tolist() == ["zh", "", "zh", "zh", ""]
     assert table["lang"].tolist() == ["zh", "en", "zh", "zh", "zh"]
     assert table["likes"].tolist() == [3, 4, 5, 6, 7]
     assert [sorted(texts) for texts in google.asked] == [sorted(ENGLISH)]
@@ -99,6 +100,20 @@ def test_a_second_run_changes_nothing_and_asks_nothing(translate, google, tmp_pa
     assert translate(first).out == translate().out == first
     assert len(google.asked) == 1
     assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "cache").iterdir())
+
+
+def test_another_tools_original_text_is_no_sign_of_translation(translate):
+    posts = "lang,text,original_text\nen,Hi,Hi\nzh,香港加油！ https://a.org/page,香港加油！ a.org/p"
+    table = translate(posts).table
+    assert table["text"].tolist() == ["Hi", "Go Hong Kong! https://a.org/page"]
+    assert table["original_text"].tolist() == ["Hi", "香港加油！ https://a.org/page"]
+
+
+def test_the_first_releases_output_counts_as_translated(translate, google):
+    result = translate(
+        "lang,text,original_text\nzh,The police are in 旺角 with their vans.,警察在旺角。\n"
+    )
+    assert (result.table["translated_from"].tolist(), google.asked) == (["zh"], [])
 
 
 def test_files_with_different_columns_line_up(misinfo, tmp_path):

@@ -4,14 +4,18 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import pandas as pd
 import regex
 
+from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import cache
 from misinfo_cli.io.entities import HASHTAG, LINK, MENTION
 from misinfo_cli.io.language import language_code
+from misinfo_cli.io.posts import TRANSLATED_FROM, is_translated
+from misinfo_cli.io.spool import same_columns
+from misinfo_cli.networks.translate.translation_local import DEFAULT_MODEL, LocalTranslator
 from misinfo_cli.text.words import PICTURE
 
 log = logging.getLogger(__name__)
@@ -37,11 +41,10 @@ class Translator(Protocol):
     #: Whether it does better on one sentence at a time.
     by_sentence: bool
 
-    @property
-    def identity(self) -> str:
+    def identity(self, lang: str) -> str:
         """Everything but the text that a translation depends on. Never a secret."""
 
-    def translate(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
+    def translate(self, texts: Sequence[str], lang: str) -> Iterator[dict[str, str]]:
         """The English of each text, a batch at a time; empty where it has none."""
 
 
@@ -81,15 +84,46 @@ class Parts:
         return " ".join(filter(None, (self.before, english, self.after)))
 
 
-def translate_posts(
-    batches: Iterable[pd.DataFrame], translator: Translator, langs: Collection[str] = ("zh",)
+def translate(
+    batches: Iterable[pd.DataFrame],
+    *,
+    backend: Literal["local", "google"] = "local",
+    model: str = DEFAULT_MODEL,
+    prefix: str = "",
+    languages: str | Collection[str] = "zh",
+    jobs: int = 1,
 ) -> Iterator[pd.DataFrame]:
-    """The post table with English in `text` and the source in `original_text`.
+    """Batches of the post table, with the posts in `languages` put into English.
 
-    `lang` stays. `original_text` is empty in the rows that were not translated, and rows that have
-    it are left alone, so a second run changes nothing.
+    Such a post has its source in `original_text` and its language in `translated_from`; `lang`
+    stays. Posts that were translated before are left alone, so a second run changes nothing.
     """
-    codes = sorted({language_code(lang) for lang in langs})
+    names = [languages] if isinstance(languages, str) else languages
+    codes = sorted({language_code(name) for name in names} - {""})
+    if not codes:
+        raise InputError("`languages=` names no language. Give codes such as zh or ru.")
+    translator: Translator
+    if backend == "google":
+        from misinfo_cli.networks.translate.translation_google import GoogleTranslator
+
+        if model != DEFAULT_MODEL or prefix:
+            raise InputError('`model=` and `prefix=` are for `backend="local"`. Leave them out.')
+        translator = GoogleTranslator.from_environment()
+    elif backend != "local":
+        raise InputError(f"`backend=` is local or google, not {backend!r}.")
+    elif model == DEFAULT_MODEL and codes != ["zh"]:
+        raise InputError(
+            f"{model} reads only Chinese. For {', '.join(codes)}, choose another `model=`."
+        )
+    else:
+        translator = LocalTranslator(model, prefix, jobs)
+    # Reading everything first also finds a broken file before any translation is paid for.
+    return _translate_all(same_columns(batches), translator, codes)
+
+
+def _translate_all(
+    batches: Iterable[pd.DataFrame], translator: Translator, codes: Sequence[str]
+) -> Iterator[pd.DataFrame]:
     tally: Counter[str] = Counter()
     for posts in batches:
         yield _translate_batch(posts, translator, codes, tally)
@@ -119,28 +153,33 @@ def split_text(text: str, longest: int, by_sentence: bool) -> list[str]:
 def _translate_batch(
     posts: pd.DataFrame, translator: Translator, langs: Sequence[str], tally: Counter[str]
 ) -> pd.DataFrame:
-    texts = posts["text"].tolist()
-    originals = posts[ORIGINAL].fillna("").tolist() if ORIGINAL in posts else [""] * len(posts)
-    wanted: dict[int, tuple[Parts, list[str]]] = {}
-    for row, lang in enumerate(posts["lang"].tolist()):
-        if originals[row] == texts[row]:  # some exports have a column of this name
-            originals[row] = ""
-        if originals[row] or lang not in langs:
-            tally["before" if originals[row] else "other"] += 1
+    texts, stated = posts["text"].tolist(), posts["lang"].tolist()
+    originals, sources = (
+        posts[name].fillna("").tolist() if name in posts else [""] * len(posts)
+        for name in (ORIGINAL, TRANSLATED_FROM)
+    )
+    wanted: dict[str, dict[int, tuple[Parts, list[str]]]] = {lang: {} for lang in langs}
+    for row, (lang, before) in enumerate(zip(stated, is_translated(posts), strict=True)):
+        if before:
+            tally["before"] += 1
+            sources[row] = sources[row] or lang
+        elif lang not in langs:
+            tally["other"] += 1
         elif _has_words((parts := Parts.of(texts[row])).prose, lang):
-            wanted[row] = parts, split_text(parts.prose, translator.longest, translator.by_sentence)
+            pieces = split_text(parts.prose, translator.longest, translator.by_sentence)
+            wanted[lang][row] = parts, pieces
         else:
             tally["wordless"] += 1
-    english = _look_up(
-        {piece for _, pieces in wanted.values() for piece in pieces if _LETTER.search(piece)},
-        translator,
-    )
-    for row, (parts, pieces) in wanted.items():
-        done = [english.get(piece) or piece for piece in pieces]
-        tally["failed" if done == pieces else "translated"] += 1
-        if done != pieces:
-            originals[row], texts[row] = texts[row], parts.around(" ".join(done))
-    columns = {"text": texts, ORIGINAL: originals}
+    for lang, rows in wanted.items():
+        worded = {piece for _, pieces in rows.values() for piece in pieces if _LETTER.search(piece)}
+        english = _look_up(worded, lang, translator)
+        for row, (parts, pieces) in rows.items():
+            done = [english.get(piece) or piece for piece in pieces]
+            tally["failed" if done == pieces else "translated"] += 1
+            if done != pieces:
+                originals[row], sources[row] = texts[row], lang
+                texts[row] = parts.around(" ".join(done))
+    columns = {"text": texts, ORIGINAL: originals, TRANSLATED_FROM: sources}
     return posts.assign(**{name: pd.array(cells, "str") for name, cells in columns.items()})
 
 
@@ -148,17 +187,17 @@ def _has_words(prose: str, lang: str) -> bool:
     return (_HAN if lang == "zh" else _LETTER).search(prose) is not None
 
 
-def _look_up(pieces: Collection[str], translator: Translator) -> dict[str, str]:
+def _look_up(pieces: Collection[str], lang: str, translator: Translator) -> dict[str, str]:
     """Translations from the cache, or else made now and stored as they come."""
     if not pieces:
         return {}
-    identity = translator.identity
+    identity = translator.identity(lang)
     keys = {piece: cache.key(identity, piece) for piece in pieces}
     stored = cache.get_many(_KIND, keys.values())
     english = {piece: stored[key].decode() for piece, key in keys.items() if key in stored}
     # Texts of like length make batches with little padding.
     if missing := sorted(keys.keys() - english.keys(), key=lambda piece: (-len(piece), piece)):
-        for batch in translator.translate(missing):
+        for batch in translator.translate(missing, lang):
             made = {piece: text.strip() for piece, text in batch.items() if text.strip()}
             cache.put_many(_KIND, {keys[piece]: text.encode() for piece, text in made.items()})
             english |= made

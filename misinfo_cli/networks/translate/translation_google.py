@@ -51,11 +51,11 @@ class GoogleTranslator:
         key = os.environ.get(KEY_VARIABLE, "").strip()
         return cls(key, os.environ.get(URL_VARIABLE) or ENDPOINT)
 
-    @property
-    def identity(self) -> str:
+    def identity(self, lang: str) -> str:
+        """Google finds each text's language itself."""
         return self.url
 
-    def translate(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
+    def translate(self, texts: Sequence[str], lang: str) -> Iterator[dict[str, str]]:
         log.info(f"Sending {sum(map(len, texts)):,} characters to Google, which charges for them.")
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_Busy),

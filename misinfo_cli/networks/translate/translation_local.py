@@ -1,5 +1,6 @@
 """Translate on this machine, with a Hugging Face sequence-to-sequence model."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from misinfo_cli.core.workers import isolated_map
-from misinfo_cli.networks import hub
+from misinfo_cli.networks import hub, torch_models
+from misinfo_cli.networks.translate.language_tags import TAGGED_MODELS, language_tag, tag_number
 
 DEFAULT_MODEL = "Helsinki-NLP/opus-mt-zh-en"
 
@@ -30,40 +32,57 @@ class LocalTranslator:
     def folder(self) -> Path:
         return hub.fetch(self.model)
 
-    @property
-    def identity(self) -> str:
-        return repr((hub.fingerprint(self.folder), self.prefix))
+    def identity(self, lang: str) -> str:
+        about = hub.first_fingerprint(self.folder), self.prefix
+        return repr((*about, lang) if self._takes_languages else about)
 
-    def translate(self, texts: Sequence[str]) -> Iterator[dict[str, str]]:
+    def translate(self, texts: Sequence[str], lang: str) -> Iterator[dict[str, str]]:
         tasks = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
         return isolated_map(
-            partial(_translate, self.folder, self.prefix),
+            partial(_translate, self.folder, self.prefix, lang if self._takes_languages else None),
             tasks,
             jobs=self._workers if len(tasks) > 1 else 1,
             description="Translating",
         )
 
     @cached_property
+    def _takes_languages(self) -> bool:
+        config = json.loads((self.folder / "config.json").read_bytes())
+        return config.get("model_type") in TAGGED_MODELS
+
+    @cached_property
     def _workers(self) -> int:
         """One worker feeds a GPU; more would only fill its memory with copies of the model."""
-        from misinfo_cli.networks import torch_models
-
         return torch_models.useful_jobs(self.jobs)
 
 
-def _translate(folder: Path, prefix: str, texts: Sequence[str]) -> dict[str, str]:
+def _translate(folder: Path, prefix: str, lang: str | None, texts: Sequence[str]) -> dict[str, str]:
     tokenizer, network = _load(folder)
     # Given text that its vocabulary lacks, a model still writes something.
     readable = [text for text in texts if _can_read(tokenizer, text)]
     english = dict.fromkeys(texts, "")
     if readable:
-        batch = tokenizer([prefix + text for text in readable], padding=True, return_tensors="pt")
+        rows, options = [], {}
+        for text in readable:
+            if lang:
+                tokenizer.src_lang = language_tag(tokenizer, lang, text)
+            rows.append(tokenizer(prefix + text))
+        if lang:
+            options["forced_bos_token_id"] = tag_number(tokenizer, language_tag(tokenizer, "en"))
+        batch = tokenizer.pad(rows, return_tensors="pt")
         # A model can fall into repeating itself.
         limit = min(3 * batch["input_ids"].shape[1] + 16, 500)
         tokens = network.generate(
-            **batch.to(network.device), do_sample=False, num_return_sequences=1, max_length=limit
+            **batch.to(network.device),
+            do_sample=False,
+            num_return_sequences=1,
+            max_length=limit,
+            **options,
         )
-        written = tokenizer.batch_decode(tokens, skip_special_tokens=True)
+        # After the start mark comes English's tag, which not every tokenizer counts as special.
+        written = tokenizer.batch_decode(
+            tokens[:, 2:] if lang else tokens, skip_special_tokens=True
+        )
         english.update(zip(readable, written, strict=True))
     return english
 
@@ -78,7 +97,5 @@ def _can_read(tokenizer: Any, text: str) -> bool:
 
 @lru_cache(maxsize=1)
 def _load(folder: Path) -> tuple[Any, Any]:
-    from misinfo_cli.networks import torch_models
-
     tokenizer, network = torch_models.load_pretrained("AutoModelForSeq2SeqLM", folder)
     return tokenizer, torch_models.for_inference(network)
