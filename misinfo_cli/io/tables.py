@@ -88,7 +88,7 @@ def read_list(path: PathLike, headers: Collection[str] = (), where: str | None =
     If the table has a column `where`, only the rows in which that is true count.
     """
     sources = find_sources([path])
-    items = (item.strip() for source in sources for item in _items(source, headers, where))
+    items = (item.strip() for source in sources for item in list_items(source, headers, where))
     if found := list(dict.fromkeys(filter(None, items))):
         return found
     raise InputError(f"{path} is empty. List one item a line.")
@@ -108,7 +108,8 @@ def unwrap(value: dict[str, Any]) -> list[dict[str, Any]]:
     return [value]
 
 
-def _items(source: Source, headers: Collection[str], where: str | None) -> list[str]:
+def list_items(source: Source, headers: Collection[str], where: str | None = None) -> list[str]:
+    """One file's items as `read_list` finds them, with the empty and repeated ones still in."""
     if is_json(source):
         values = [value for _, value in records.read_values(source.chunks(1 << 20), source.name)]
         if all(isinstance(value, str) for value in values):
