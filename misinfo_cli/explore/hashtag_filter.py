@@ -19,20 +19,14 @@ import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import exports, names
+from misinfo_cli.io.batches import roles_of
 from misinfo_cli.io.columns import find_column
-from misinfo_cli.io.delimited import is_packed, unpack
+from misinfo_cli.io.conversion import post_texts
+from misinfo_cli.io.delimited import unpack
 from misinfo_cli.io.hashtags import listed_tags, lists_tags, tag_keys, written_tags
 from misinfo_cli.io.header import BATCH_ROWS
 from misinfo_cli.io.output import as_text
-from misinfo_cli.io.posts import (
-    Batch,
-    Inputs,
-    Reading,
-    holds_posts,
-    post_texts,
-    read_cells,
-    to_posts,
-)
+from misinfo_cli.io.posts import Batch, Inputs, Reading, read_cells, to_posts
 from misinfo_cli.io.selection import Selection
 from misinfo_cli.io.sources import PathLike
 from misinfo_cli.io.spool import Spool, Ticket, same_columns
@@ -103,7 +97,7 @@ class HashtagFilter:
         self._excluded = set(tag_keys(self.exclude))
         self._seeds = set(tag_keys(self.seeds)) - self._excluded - {""}
         if not self._seeds:
-            raise InputError("No seed is left. List hashtags in --seeds, and exclude fewer.")
+            raise InputError("No seed is left. List hashtags in `seeds=`, and exclude fewer.")
 
     def posts(
         self, inputs: Inputs, reading: Reading | None = None, languages: Collection[str] = ()
@@ -171,7 +165,7 @@ class HashtagFilter:
         barred = self._seeds | self._excluded
         others = [(tag, n) for tag, n in self._with_seed.most_common() if tag not in barred]
         if not seeded:
-            log.warning("No post carries a seed, so the highest count is 0. Check --seeds.")
+            log.warning("No post carries a seed, so the highest count is 0. Check `seeds=`.")
         elif added:
             listed = ", ".join(f"#{tag} ({n:,})" for tag, n in others[: min(8, len(added))])
             log.info(
@@ -181,13 +175,13 @@ class HashtagFilter:
             highest = f"{others[0][1]:,} (#{others[0][0]})" if others else "0"
             log.warning(
                 f"No other hashtag occurs with a seed more than {self.threshold:,} times: the "
-                f"highest count is {highest}. Lower --threshold to add some."
+                f"highest count is {highest}. Lower `threshold=` to add some."
             )
 
 
 def _tag_column(columns: list[str], reading: Reading) -> str | None:
-    """The one column that tells a post's hashtags, if one does."""
-    text = find_column(columns, reading.text_names)
+    """The one column that is likely to tell a post's hashtags."""
+    text = find_column(columns, reading.text_columns[:1] or names.TEXT)
     if text is None:
         return None
     return find_column(columns, names.HASHTAGS) or (None if exports.table_format(columns) else text)
@@ -195,13 +189,16 @@ def _tag_column(columns: list[str], reading: Reading) -> str | None:
 
 def _hashtags(batch: Batch, reading: Reading) -> pd.Series:
     """The hashtags of the posts that have any, by their places in the batch."""
-    if not is_packed(batch.cells) and not holds_posts(batch, reading):
+    roles = roles_of(batch, reading)
+    if not roles.text:
         return pd.Series(dtype="str", index=np.zeros(0, int))
-    if column := find_column(batch.cells.columns, names.HASHTAGS):
-        cells = batch.cells[column].reset_index(drop=True)
+    if not set([roles.hashtags] if roles.hashtags else roles.text) <= set(batch.cells.columns):
+        batch = replace(batch, cells=unpack(batch.cells))
+    if roles.hashtags:
+        cells = batch.cells[roles.hashtags].reset_index(drop=True)
         spaced = listed_tags(cells[lists_tags(cells)])
     else:
-        texts = post_texts(batch, reading).reset_index(drop=True)
+        texts = post_texts(batch, roles).reset_index(drop=True)
         spaced = written_tags(texts[texts.str.contains("[#＃]")])
     return spaced[spaced != ""]
 

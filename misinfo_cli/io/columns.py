@@ -30,7 +30,25 @@ def require_column(
     columns = list(columns)
     if found := find_column(columns, names):
         return found
+    raise no_column(columns, names[0], where, option)
+
+
+def no_column(columns: Iterable[str], name: str, where: str, option: str | None) -> InputError:
+    """The error for a column that a table lacks."""
+    columns = list(columns)
     listed = ", ".join(" ".join(column[:30].split()) for column in columns[:8])
     listed += ", …" if columns[8:] else ""
     fix = f" Name the right one with {option}." if option else ""
-    raise InputError(f"{where} has no {names[0]!r} column (it has: {listed}).{fix}")
+    return InputError(f"{where} has no {name!r} column (it has: {listed}).{fix}")
+
+
+def choose_column(
+    columns: Iterable[str], given: str | int, where: str = "", option: str | None = None
+) -> str | None:
+    """The column that a user gave by name, or by number from 1. With `option`, it has to exist."""
+    columns, given = list(columns), str(given)
+    found = find_column(columns, [given])
+    if not found and given.isdecimal():
+        found = find_column(columns, [f"column_{given}"])
+        found = found or (columns[int(given) - 1] if 0 < int(given) <= len(columns) else None)
+    return found or (require_column(columns, [given], where, option) if option else None)

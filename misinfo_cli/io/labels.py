@@ -1,6 +1,7 @@
 """Labels: tidy them, fold them, and read them from a file of their own."""
 
 import logging
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,13 +9,16 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import names, pan
-from misinfo_cli.io.columns import find_column, require_column
+from misinfo_cli.io.columns import choose_column, find_column, no_column
+from misinfo_cli.io.kinds import usual_kind
 from misinfo_cli.io.tables import IN_MEMORY, Inputs, listed, read_table
 from misinfo_cli.io.unpacking import find_sources
 
 log = logging.getLogger(__name__)
 
 _NO_LABEL = ("nan", "n/a", "na", "null", "#n/a", "#div/0!", "#ref!", "#value!", "#name?")
+_POST_FIELDS = ("id", "user", "time", "lang", "text", "is_repost", "hashtags", "label", "handle")
+_LABEL_HINT = "label|class|categ|verdict|rating|fake|true|truth|veracity|rumou?r|annot|gold|stance"
 _KEYS = (*names.POST_ID, *names.USER)
 
 
@@ -88,16 +92,19 @@ def read_labelled(
 
 
 def label_tables(
-    inputs: Inputs, column: str | None = None, usual: Sequence[str] = names.LABEL
+    inputs: Inputs, column: str | int | None = None, usual: Sequence[str] = names.LABEL
 ) -> list[tuple[str, pd.DataFrame]]:
     """As `read_labelled`, but each file's table on its own, with the file's name."""
     corpus, tables = pan.Corpus(), []
-    wanted = [column] if column else usual
+    wanted = [str(column)] if column else usual
 
     def add(where: str, table: pd.DataFrame) -> None:
         if not column and table.shape[1] == 2 and not find_column(table.columns, wanted):
             table = _name_pair(table)
-        name = require_column(table.columns, [*wanted, "label"], where, "`label_column=`")
+        name = column and choose_column(table.columns, column)
+        if not (name := name or find_column(table.columns, [*wanted, "label"])):
+            error = no_column(table.columns, wanted[0], where, "`label_column=`")
+            raise InputError(f"{error} {likely_labels(table)}".strip())
         tables.append((where, table.assign(label=table[name])))
 
     for item in listed(inputs):
@@ -114,6 +121,26 @@ def label_tables(
     return tables
 
 
+def no_labels_hint(posts: pd.DataFrame) -> str:
+    """For the error that asks for labels: the post table's other columns that may hold them."""
+    return likely_labels(posts.drop(columns=list(_POST_FIELDS), errors="ignore"))
+
+
+def likely_labels(table: pd.DataFrame, most: int = 3) -> str:
+    """A sentence that lists the columns with a few short values each; empty if there is none."""
+    found = []
+    for name, cells in table.head(5000).items():
+        values = tidy(cells.astype("str").fillna(""))
+        values = values[values != ""]
+        counts = values.value_counts()
+        if 2 <= len(counts) <= min(12, max(2, len(values) / 2)) and values.str.len().max() <= 60:
+            hinted = re.search(_LABEL_HINT, str(name), re.IGNORECASE) is not None
+            shown = ", ".join(counts.index[:4]) + (", …" if len(counts) > 4 else "")
+            found.append((not hinted, len(counts), f"{name!r} ({shown})"))
+    choices = " or ".join(text for *_, text in sorted(found, key=lambda each: each[:2])[:most])
+    return f"They may be in {choices}." if found else ""
+
+
 def _name_pair(table: pd.DataFrame) -> pd.DataFrame:
     """Two columns are a key and a label, whatever they are called, and may lack a header."""
     key, label = table.columns
@@ -121,6 +148,12 @@ def _name_pair(table: pd.DataFrame) -> pd.DataFrame:
         return table if find_column([key], _KEYS) else table.rename(columns={key: "label"})
     if find_column([key], _KEYS):
         return table.rename(columns={label: "label"})
+    if label == "column_2":
+        prose = [usual_kind(table[name][:50]) == "prose" for name in table]
+        titles = (
+            ["text", "label"] if prose[0] else ["label", "text"] if prose[1] else ["id", "label"]
+        )
+        return table.set_axis(titles, axis=1)
     known = set(table[label].str.strip().str.lower())
     if label.lower() in known or key.startswith("@") or key.isdecimal():
         table = pd.concat([pd.DataFrame([[key, label]], [1], table.columns, dtype="str"), table])

@@ -19,6 +19,7 @@ _ASSIGNMENT = re.compile(r"\s*window\.(?:YTD\.)?(\w+)[\w.]*\s*=")
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(?:\{|\[|"|\]\s*$))')
 #: `cat` leaves byte-order marks between files.
 _GAP = re.compile(r"[\s;\ufeff]*")
+_ESCAPE = re.compile(r"\\(?:(x)(?=[01][0-9A-Fa-f])|.)")
 _DECODER = json.JSONDecoder()
 #: An error this near the end of what has been read may be no more than that end.
 _LONGEST_TOKEN = 32
@@ -119,6 +120,8 @@ class _Text:
                 value, self.place = _DECODER.raw_decode(self.buffer, self.place)
                 return value
             except json.JSONDecodeError as error:
+                if self._mend(error):
+                    continue
                 near_end = error.pos > len(self.buffer) - _LONGEST_TOKEN
                 if not (near_end or error.msg.startswith("Unterminated")) or not self._more():
                     raise
@@ -136,6 +139,16 @@ class _Text:
         return not re.search(r"[\r\n]\s*\S", self.buffer[self.place :]) and not any(
             chunk.strip() for chunk in self._chunks
         )
+
+    def _mend(self, error: json.JSONDecodeError) -> bool:
+        """Telegram Desktop writes a control character as `\\x0B`, which JSON does not allow."""
+        if not re.match(r"\\x[01][0-9A-Fa-f]", self.buffer[error.pos : error.pos + 4]):
+            return False
+        rest = _ESCAPE.sub(
+            lambda found: "\\u00" if found[1] else found[0], self.buffer[error.pos :]
+        )
+        self.buffer = self.buffer[: error.pos] + rest
+        return True
 
     def _more(self) -> bool:
         """At least double what is left of the window, so that retries take linear time."""

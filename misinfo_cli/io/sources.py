@@ -32,6 +32,8 @@ PathLike = str | os.PathLike[str]
 #: Repetitive files do compress as well as a bomb does, so any may unpack to this size.
 FREE_EXPANSION = 32 << 20
 
+#: So much of a file is kept in memory, which is all of a small one.
+SMALL_FILE = 1 << 16
 _START = 4096
 #: Just enough for a bomb to go off before any of it is parsed.
 _ENCODING_SAMPLE = FREE_EXPANSION + (1 << 16)
@@ -51,6 +53,8 @@ class Source:
     listed: bool = False
     #: What the text may be in if it is not Unicode, unless `MISINFO_CODE_PAGE` says.
     code_pages: tuple[str, ...] = _CODE_PAGES
+    #: What the text is in, where the user has said.
+    encoding: str | None = None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -72,14 +76,14 @@ class Source:
 
     def head(self, size: int) -> bytes:
         """The first bytes."""
-        if size <= _START:
+        if size <= SMALL_FILE or len(self._start) < SMALL_FILE:
             return self._start[:size]
         with self.open() as stream:
             return stream.read(size)
 
     def ascii_start(self) -> str:
         """The first characters, right as far as they are ASCII, in whatever encoding."""
-        return self._start.translate(None, b"\0\xef\xbb\xbf\xff\xfe").decode("latin-1")
+        return self._start[:_START].translate(None, b"\0\xef\xbb\xbf\xff\xfe").decode("latin-1")
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -100,10 +104,19 @@ class Source:
     @cached_property
     def _start(self) -> bytes:
         with self.open() as stream:
-            return stream.read(_START)
+            return stream.read(SMALL_FILE)
 
     @cached_property
     def _encoding(self) -> str:
+        if self.encoding:
+            try:
+                "".encode(self.encoding)
+            except LookupError as error:
+                raise InputError(
+                    f"`encoding=` {self.encoding!r} is unknown; write it as cp1250."
+                ) from error
+            name = codecs.lookup(self.encoding).name
+            return "utf-8-sig" if name == "utf-8" else name
         head = self.head(_ENCODING_SAMPLE)
         stated = os.environ.get("MISINFO_CODE_PAGE")
         pages = (stated,) if stated else self.code_pages
@@ -120,6 +133,7 @@ class Source:
         if not stated and not name.startswith("utf"):
             log.info(
                 f"{self.name} is not UTF-8, and was read as {found}. If its letters come out "
-                "wrong, set MISINFO_CODE_PAGE (such as cp1250), or save it as UTF-8."
+                "wrong, set MISINFO_CODE_PAGE (such as cp1250; for posts, `encoding=`), or save it "
+                "as UTF-8."
             )
         return name

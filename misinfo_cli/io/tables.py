@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -13,7 +13,9 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import delimited, records
 from misinfo_cli.io.cells import arrow_cells, frame_cells
 from misinfo_cli.io.columns import find_column
+from misinfo_cli.io.dialects import MAX_CELL
 from misinfo_cli.io.header import BATCH_ROWS, Header, distinct
+from misinfo_cli.io.nesting import unwrap
 from misinfo_cli.io.repeats import RepeatedHeaders
 from misinfo_cli.io.sheets import sheet_rows
 from misinfo_cli.io.sources import PathLike, Source
@@ -30,7 +32,8 @@ Inputs: TypeAlias = Iterable[PathLike | pd.DataFrame] | PathLike | pd.DataFrame
 #: Turns a JSON value into the records that it holds.
 Adapter = Callable[[Any], Iterable[dict[str, Any]]]
 
-_WRAPPERS = ("data", "records", "results", "rows", "items", "posts", "tweets", "statuses", "feed")
+#: A row, by its columns' names.
+Record = dict[str, str]
 
 
 def listed(inputs: Inputs) -> list[PathLike | pd.DataFrame]:
@@ -66,13 +69,14 @@ def read_batches(
     """One file's rows in batches: at least one, and any may be empty. Content tells the format."""
     options = options or delimited.Options()
     if source.head(4) == b"PAR1":
-        yield from _parquet(source)
+        yield from (_check_cells(frame, source.name) for frame in _parquet(source))
     elif is_spreadsheet(source):
         rows = sheet_rows(source, expect)
         header = Header.among(rows, source.name, expect, absent=options.no_header)
         yield from map(RepeatedHeaders(header), header.frames(rows[header.line :]))
     elif is_json(source):
-        yield from _json(source, adapt or unwrap)
+        frames = record_frames(json_records(source, adapt or unwrap), source.name)
+        yield from (_check_cells(frame, source.name) for frame in frames)
     else:
         yield from delimited.read_frames(source, expect, options)
 
@@ -92,20 +96,6 @@ def read_list(path: PathLike, headers: Collection[str] = (), where: str | None =
     if found := list(dict.fromkeys(filter(None, items))):
         return found
     raise InputError(f"{path} is empty. List one item a line.")
-
-
-def unwrap(value: dict[str, Any]) -> list[dict[str, Any]]:
-    """The records in a JSON object: those of a wrapper such as `{"data": [...]}`, or itself."""
-    for key in _WRAPPERS:
-        inner = value.get(key)
-        if isinstance(inner, list) and all(isinstance(record, dict) for record in inner):
-            # A post may have a list under such a name too.
-            return [value] if isinstance(value.get("text"), str) else inner
-    if value.keys() >= {"columns", "data"}:  # pandas' "split" layout
-        return [dict(zip(value["columns"], row, strict=False)) for row in value["data"]]
-    if value and all(isinstance(cells, dict) and "0" in cells for cells in value.values()):
-        return pd.DataFrame(value, dtype=object).to_dict("records")  # pandas' default layout
-    return [value]
 
 
 def list_items(source: Source, headers: Collection[str], where: str | None = None) -> list[str]:
@@ -142,31 +132,51 @@ def list_items(source: Source, headers: Collection[str], where: str | None = Non
     ]
 
 
-def _json(source: Source, adapt: Adapter) -> Iterator[pd.DataFrame]:
-    def rows() -> Iterator[tuple[int, dict[str, str]]]:
-        for line, value in records.read_values(source.chunks(1 << 20), source.name):
-            if not isinstance(value, dict):
-                raise InputError(f"{source.name}, line {line}: expected a JSON object.")
-            try:
-                yield from ((line, records.flatten(record)) for record in adapt(value))
-            except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-                raise InputError(
-                    f"{source.name}, line {line}: a record is not as its format should be "
-                    f"({type(error).__name__}: {str(error)[:80]})."
-                ) from error
+def json_records(source: Source, adapt: Adapter) -> Iterator[tuple[int, Record]]:
+    """Each record of a JSON file as cells, with the line on which it starts."""
+    for line, value in records.read_values(source.chunks(1 << 20), source.name):
+        if not isinstance(value, dict):
+            raise InputError(f"{source.name}, line {line}: expected a JSON object.")
+        try:
+            yield from ((line, records.flatten(record)) for record in adapt(value))
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+            raise InputError(
+                f"{source.name}, line {line}: a record is not as its format should be "
+                f"({type(error).__name__}: {str(error)[:80]})."
+            ) from error
 
-    stream, empty = rows(), True
+
+def record_frames(rows: Iterable[tuple[Any, Record]], where: str) -> Iterator[pd.DataFrame]:
+    """Records in batches, of which there is at least one. Each record comes with its line."""
+    stream, empty = iter(rows), True
     while batch := list(islice(stream, BATCH_ROWS)):
         lines, cells = zip(*batch, strict=True)
-        fields = list(dict.fromkeys(name for record in cells for name in record))
+        fields = list(dict.fromkeys(chain.from_iterable(cells)))
         if len(fields) > MAX_FIELDS:
-            raise InputError(f"{source.name}: its records have over {MAX_FIELDS:,} fields.")
-        columns = [[record.get(name, "") for record in cells] for name in fields]
-        frame = dict(zip(distinct(fields), columns, strict=True))
+            raise InputError(f"{where}: its records have over {MAX_FIELDS:,} fields.")
+        columns = [
+            pa.array([row.get(name, "") for row in cells], pa.large_string()) for name in fields
+        ]
         empty = False
-        yield pd.DataFrame(frame, index=list(lines), dtype="str")
+        if fields:
+            yield (
+                pa.table(columns, distinct(fields))
+                .to_pandas(use_threads=False)
+                .set_axis(list(lines))
+            )
+        else:
+            yield pd.DataFrame()
     if empty:
         yield pd.DataFrame()
+
+
+def _check_cells(frame: pd.DataFrame, where: str) -> pd.DataFrame:
+    for name, cells in frame.items():
+        if cells.nbytes > MAX_CELL and (too_long := cells.str.len() > MAX_CELL).any():
+            raise InputError(
+                f"{where}, line {too_long.idxmax()}: {name!r} is over {MAX_CELL:,} characters."
+            )
+    return frame
 
 
 def _parquet(source: Source) -> Iterator[pd.DataFrame]:

@@ -29,6 +29,8 @@ HTML = '<p>a &amp;lt; b<br /><a href="https://m.example/tags/Tag">#<span>Tag</sp
 TOOT = {"id": "1", "created_at": ISO, "account": {"id": "7", "acct": "ann"}, "content": HTML}
 MESSAGE = {"id": 1, "from_id": "7", "date": "2021-01-29T19:29:05", "date_unixtime": str(SECOND)}
 REDDIT = {"id": "1", "author": "7", "created_utc": SECOND, "subreddit": "news"}
+COMMIT = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": "k"}
+NOTE_ACTIVITY = {"actor": "7", "published": ISO, "object": {"id": "1", "content": HTML}}
 
 #: A record, the text that it gives, and whether it is a repost.
 SAMPLES = {
@@ -72,6 +74,45 @@ SAMPLES = {
         TEXT,
         True,
     ),
+    "bluesky sdk": (
+        {
+            "post": SKY | {"uri": "2", "author": {"did": "8"}},
+            "reason": {
+                "py_type": "reasonRepost",
+                "uri": "1",
+                "by": {"did": "7"},
+                "indexed_at": ISO,
+            },
+        },
+        TEXT,
+        True,
+    ),
+    "x posts": (
+        {
+            "data": [V2 | {"referenced_posts": [RETWEETED]}],
+            "includes": {"posts": [{"id": "2", "text": "a…", "note_post": {"text": RAW}}]},
+        },
+        RT + TEXT,
+        True,
+    ),
+    "twscrape": (
+        {"id": 1, "date": ISO, "user": {"id": 7, "username": "ann"}, "rawContent": RT + "a…"}
+        | {"retweetedTweet": {"rawContent": RAW}},
+        RT + TEXT,
+        True,
+    ),
+    "telethon": (
+        {"_": "Message", "id": 1, "peer_id": {"channel_id": 7}, "date": ISO, "message": TEXT}
+        | {"fwd_from": {"from_id": {"channel_id": 8}}},
+        TEXT,
+        True,
+    ),
+    "reddit listing": (
+        {"kind": "Listing", "data": {"children": [{"data": REDDIT | {"body": RAW}}]}},
+        TEXT,
+        False,
+    ),
+    "mastodon outbox": ({"orderedItems": [NOTE_ACTIVITY]}, TEXT, False),
     "mastodon": (TOOT, TEXT, False),
     "mastodon boost": (TOOT | {"content": "", "reblog": TOOT}, TEXT, True),
 }
@@ -181,3 +222,91 @@ def test_any_field_may_hold_anything(name, value, data):
             source, (), lambda v: exports.records_in(v, exports.Context(), ())
         ):
             assert (cells.dtypes == "str").all()
+
+
+def converted(misinfo, data, *options):
+    data = data if isinstance(data, str) else json.dumps(data)
+    result = misinfo("posts", "convert", "-", *options, stdin=data)
+    return result.table.fillna(""), result.err
+
+
+def test_counts_links_and_targets_are_kept(misinfo):
+    links = {"urls": [{"url": "https://t.co/a", "expanded_url": "https://example.org/a"}]}
+    tweet = V2 | {"public_metrics": {"like_count": 3}, "entities": links}
+    table, _ = converted(
+        misinfo, tweet | {"referenced_tweets": [{"type": "replied_to", "id": "9"}]}
+    )
+    assert table[["likes", "reply_to", "links"]].iloc[0].tolist() == [3, 9, "https://example.org/a"]
+
+
+def test_a_reddit_link_is_part_of_its_post(misinfo):
+    link = REDDIT | {"title": "T", "is_self": False, "url": "https://example.org/a"}
+    assert converted(misinfo, link)[0]["text"][0] == "T\n\nhttps://example.org/a"
+
+
+def test_a_telegram_account_has_its_public_chats_read(misinfo):
+    def chat(id, kind, text):
+        return {"id": id, "type": kind, "messages": [MESSAGE | {"text": text}]}
+
+    hidden = ["see ", {"type": "text_link", "text": "this", "href": "https://a.org"}, "!"]
+    export = {
+        "chats": {"list": [chat(5, "public_channel", hidden), chat(6, "personal_chat", "psst")]},
+        "left_chats": {"list": [chat(8, "public_supergroup", "a\x0bb\\x0B")]},
+    }
+    data = json.dumps(export).replace("\\u000b", "\\x0B")
+    table, notes = converted(misinfo, data)
+    assert table["id"].tolist() == ["5/1", "8/1"]
+    assert table["text"].tolist() == ["see this https://a.org !", "a\x0bb\\x0B"]
+    assert "1 private messages, which --private-chats would read" in notes
+    assert len(converted(misinfo, data, "--private-chats")[0]) == 3
+
+
+def test_a_whatsapp_chat(misinfo):
+    lines = [
+        '13/07/21, 10:35\u202fp. m. - Ann created group "A: B"',
+        "13/07/21, 10:36\u202fp. m. - Ann: one: two\nthree",
+        "[13/07/21, 22:37:05] Bob: \u200eimage omitted",
+        "[13/07/21, 22:38:00] Bob: four",
+    ]
+    table, _ = converted(misinfo, "\n".join(lines))
+    assert table[["user", "time", "text"]].to_numpy().tolist() == [
+        ["Ann", "2021-07-13T22:36:00Z", "one: two\nthree"],
+        ["Bob", "2021-07-13T22:38:00Z", "four"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "row"),
+    [
+        (
+            "uri,timestamp_utc,user_did,text,repost_by_user_did\nu,1611937745,8,hi,7\n",
+            ["u#7", "7", "hi", True],
+        ),
+        (
+            "user_id,status_id,screen_name,text,is_retweet,retweet_text,created_at\n"
+            f"x7,x1,ann,RT @b: h…,TRUE,hi,{ISO}\n",
+            ["1", "7", "RT @b: hi", True],
+        ),
+        (f"id,user_id,created_at,text,tweet_type\n1,7,{ISO},hi,retweet\n", ["1", "7", "hi", True]),
+        (
+            "User Name,Facebook Id,Page Created,Post Created,URL,Message,Link Text\n"
+            "ann,7,2010-01-01 10:00:00,2021-01-29 11:29:05 EST,u,,hi\n",
+            ["u", "7", "hi", False],
+        ),
+        (
+            "id,id,timestamp_utc,local_time,user_screen_name,text,retweeted_id\n"
+            f"1,1311111111111111101,{SECOND},,7,hi,\n",
+            ["1311111111111111101", "7", "hi", False],
+        ),
+        (
+            {"did": "7", "time_us": 1, "kind": "commit"}
+            | {"commit": COMMIT | {"record": {"text": "hi", "createdAt": ISO}}},
+            ["at://7/app.bsky.feed.post/k", "7", "hi", False],
+        ),
+    ],
+    ids=["minet", "rtweet", "twarc 1", "CrowdTangle", "two ids", "Jetstream"],
+)
+def test_other_tools_files(misinfo, data, row):
+    table, _ = converted(misinfo, data)
+    assert table[["id", "user", "text", "is_repost"]].iloc[0].tolist() == row
+    assert table["time"][0] == "2021-01-29T16:29:05Z"

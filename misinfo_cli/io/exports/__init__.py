@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from misinfo_cli.io.columns import plain
-from misinfo_cli.io.exports import networks, twitter
+from misinfo_cli.io.exports import bluesky, mastodon, meta, reddit, telegram, twitter
 from misinfo_cli.io.exports.post import Context, Record
+from misinfo_cli.io.nesting import unwrap
 from misinfo_cli.io.records import ASSIGNED
-from misinfo_cli.io.tables import unwrap
 
 #: Each function, and the fields that mark a JSON object as its own: all those of any one entry.
 #: `a/b` is the field `b` of the object `a`. The first that fits is used.
@@ -31,10 +31,13 @@ JSON_FORMATS: dict[Callable[[Record, Context], Iterable[Record]], tuple[str, ...
     twitter.v2: (
         "text __twarc",
         "text referenced_tweets",
+        "text referenced_posts",
+        "text note_post",
         "text author_id conversation_id",
         "text author_id author/username",
         "text author_id note_tweet/text",
     ),
+    twitter.scraped: ("rawContent user/username", "renderedContent user/username"),
     twitter.v1: (
         "id_str user/screen_name",
         "id_str entities/urls",
@@ -43,12 +46,18 @@ JSON_FORMATS: dict[Callable[[Record, Context], Iterable[Record]], tuple[str, ...
         "retweeted_status/full_text",
         "note_tweet/text",
     ),
-    networks.telegram: ("messages type", "chats/list"),
-    networks.reddit: ("subreddit created_utc body", "subreddit created_utc title"),
-    networks.bluesky: ("uri record/text", "post/record"),
-    networks.mastodon: ("content account/acct",),
+    telegram.account: ("chats/list", "left_chats/list"),
+    telegram.chat: ("messages type",),
+    telegram.telethon: ("_ peer_id id", "peer_id id fwd_from"),
+    reddit.item: ("subreddit created_utc body", "subreddit created_utc title"),
+    reddit.listing: ("kind data/children", "kind data/subreddit"),
+    bluesky.feed_item: ("uri record/text", "post/record"),
+    bluesky.jetstream: ("did time_us kind",),
+    mastodon.status: ("content account/acct",),
+    mastodon.outbox: ("orderedItems",),
+    meta.chat: ("participants messages",),
 }
-#: The same for tables, by their columns.
+#: The same for tables, by their columns, in which `_` may stand for a space.
 TABLE_FORMATS: dict[Callable[[pd.DataFrame], pd.DataFrame], tuple[str, ...]] = {
     twitter.twarc_csv: ("text __twarc.version", "text referenced_tweets.retweeted.id"),
     twitter.minet_csv: ("timestamp_utc local_time user_screen_name text retweeted_id",),
@@ -57,13 +66,18 @@ TABLE_FORMATS: dict[Callable[[pd.DataFrame], pd.DataFrame], tuple[str, ...]] = {
         "full_text retweeted_status.full_text",
         "text full_text",
     ),
+    twitter.rtweet_csv: ("status_id screen_name text is_retweet",),
+    twitter.twint_csv: ("date time timezone username tweet",),
+    bluesky.minet_csv: ("uri user_did text repost_by_user_did",),
+    meta.crowdtangle_csv: ("User_Name Post_Created URL", "User_Name Followers_at_Posting URL"),
 }
 
 #: What a stream sends between posts.
 _NOTICES = {"delete", "limit", "errors", "disconnect", "warning", "scrub_geo", "status_withheld"}
 _MARKS = [
-    (read, [[field.partition("/")[::2] for field in entry.split()] for entry in entries])
+    (read, {key for key, _ in fields}, fields)
     for read, entries in JSON_FORMATS.items()
+    for fields in ([field.partition("/")[::2] for field in entry.split()] for entry in entries)
 ]
 
 
@@ -72,13 +86,17 @@ def records_in(value: Record, context: Context, carried: Collection[str]) -> Ite
 
     A field that a user added to an export is kept if its plain name is in `carried`.
     """
-    for read, entries in _MARKS:
-        if any(all(_has(value, *field) for field in entry) for entry in entries):
+    for read, keys, fields in _MARKS:
+        if keys <= value.keys() and all(_has(value, *field) for field in fields):
             added = {key: item for key, item in value.items() if _is_added(key, item, carried)}
             yield from (row | added for row in read(value, context))
             return
     if len(value) == 1 and value.keys() <= _NOTICES:
         context.skipped["notices of the API"] += 1
+        return
+    if "source_platform" in value and isinstance(value.get("data"), dict):
+        # Zeeschuimer's own fields, its row counter among them, are about the capture.
+        yield from records_in({"id": value.get("item_id")} | value["data"], context, carried)
         return
     for record in unwrap(value):
         if record is value:
@@ -89,8 +107,9 @@ def records_in(value: Record, context: Context, carried: Collection[str]) -> Ite
 
 def table_format(columns: Collection[str]) -> Callable[[pd.DataFrame], pd.DataFrame] | None:
     """The function for a table with these columns, if it needs one. The post table does not."""
+    present = {name.replace(" ", "_") for name in columns}
     for read, entries in TABLE_FORMATS.items():
-        if any(set(entry.split()) <= set(columns) for entry in entries):
+        if any(present.issuperset(entry.split()) for entry in entries):
             return None if "is_repost" in columns else read
     return None
 

@@ -1,4 +1,4 @@
-"""Twitter and X: both APIs, the website's own replies, account archives, and two tools' CSV."""
+"""Twitter and X: both APIs, the website's own replies, account archives, and tools' own files."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from datetime import datetime
 import pandas as pd
 
 from misinfo_cli.io.entities import unescape
-from misinfo_cli.io.exports.post import Context, Record, post
+from misinfo_cli.io.exports.post import Context, Record, dig, post
 from misinfo_cli.io.records import ASSIGNED
 
 _V1_TIME = "%a %b %d %H:%M:%S %z %Y"
@@ -32,13 +32,23 @@ def v1(tweet: Record, context: Context) -> Iterator[Record]:
         is_repost=bool(original) or text.startswith("RT @"),
         hashtags=[tag["text"] for tag in (whole.get("entities") or {}).get("hashtags") or []],
         handle=user.get("screen_name") or tweet.get("screen_name"),
+        likes=(original or tweet).get("favorite_count"),
+        reposts=tweet.get("retweet_count"),
+        replies=tweet.get("reply_count"),
+        quotes=tweet.get("quote_count"),
+        views=dig(tweet, "views", "count"),
+        reply_to=tweet.get("in_reply_to_status_id_str"),
+        repost_of=dig(original, "id_str"),
+        quote_of=tweet.get("quoted_status_id_str"),
+        links=_links(whole),
     )
 
 
 def v2_page(page: Record, context: Context) -> Iterator[Record]:
     """A reply of API v2, with the users and tweets that it refers to under `includes`."""
     included = page.get("includes") or {}
-    users, tweets = ({item["id"]: item for item in included.get(kind, [])} for kind in _INCLUDED)
+    users = {user["id"]: user for user in included.get("users", [])}
+    tweets = {tweet["id"]: tweet for tweet in included.get("tweets") or included.get("posts", [])}
 
     def joined(tweet: Record) -> Record:
         return {"author": users.get(tweet.get("author_id"))} | tweet
@@ -47,24 +57,20 @@ def v2_page(page: Record, context: Context) -> Iterator[Record]:
     if not data and page.get("errors"):
         context.skipped["error messages of the API"] += 1
     for tweet in data if isinstance(data, list) else [data]:
-        cited = tweet.get("referenced_tweets") or []
-        cited = [joined(tweets.get(other["id"], {})) | other for other in cited]
+        cited = [joined(tweets.get(other["id"], {})) | other for other in _cited(tweet)]
         yield from v2(joined(tweet) | {"referenced_tweets": cited}, context)
-
-
-_INCLUDED = ("users", "tweets")
 
 
 def v2(tweet: Record, context: Context) -> Iterator[Record]:
     """A tweet of API v2, as `twarc2 flatten` writes it."""
-    cited = tweet.get("referenced_tweets") or []
-    original: Record = next((other for other in cited if other["type"] == "retweeted"), {})
+    cited = {other["type"]: other for other in _cited(tweet)}
+    original: Record = cited.get("retweeted") or cited.get("reposted") or {}
     whole = original if "text" in original else tweet
-    whole = whole.get("note_tweet") or whole
+    whole = whole.get("note_tweet") or whole.get("note_post") or whole
     text = unescape(whole["text"])
     if "text" in original:
         text = _credited(text, (original.get("author") or {}).get("username"), tweet)
-    author = tweet.get("author") or {}
+    author, counts = tweet.get("author") or {}, tweet.get("public_metrics") or {}
     yield post(
         tweet.get("id"),
         tweet.get("author_id") or author.get("id"),
@@ -74,6 +80,44 @@ def v2(tweet: Record, context: Context) -> Iterator[Record]:
         is_repost=bool(original) or text.startswith("RT @"),
         hashtags=[tag["tag"] for tag in (whole.get("entities") or {}).get("hashtags") or []],
         handle=author.get("username"),
+        likes=counts.get("like_count"),
+        reposts=counts.get("retweet_count", counts.get("repost_count")),
+        replies=counts.get("reply_count"),
+        quotes=counts.get("quote_count"),
+        views=counts.get("impression_count"),
+        reply_to=dig(cited, "replied_to", "id"),
+        repost_of=original.get("id"),
+        quote_of=dig(cited, "quoted", "id"),
+        links=_links(whole),
+    )
+
+
+def scraped(tweet: Record, context: Context) -> Iterator[Record]:
+    """A tweet as snscrape and twscrape write it."""
+    original = tweet.get("retweetedTweet")
+    whole = original or tweet
+    text = unescape(whole.get("rawContent") or whole.get("content") or "")
+    if original:
+        cut = {"text": tweet.get("rawContent") or tweet.get("content")}
+        text = _credited(text, dig(original, "user", "username"), cut)
+    yield post(
+        tweet.get("id"),
+        tweet["user"].get("id"),
+        tweet.get("date"),
+        text,
+        lang=tweet.get("lang"),
+        is_repost=bool(original) or text.startswith("RT @"),
+        hashtags=whole.get("hashtags"),
+        handle=tweet["user"]["username"],
+        likes=whole.get("likeCount"),
+        reposts=tweet.get("retweetCount"),
+        replies=tweet.get("replyCount"),
+        quotes=tweet.get("quoteCount"),
+        views=tweet.get("viewCount"),
+        reply_to=tweet.get("inReplyToTweetId"),
+        repost_of=dig(original, "id"),
+        quote_of=dig(tweet, "quotedTweet", "id"),
+        links=[link["url"] for link in whole.get("links") or []] or whole.get("outlinks") or [],
     )
 
 
@@ -121,6 +165,29 @@ def minet_csv(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(is_repost=(cells["retweeted_id"] != "").astype("str"))
 
 
+def rtweet_csv(cells: pd.DataFrame) -> pd.DataFrame:
+    """rtweet puts an `x` before each id, and a retweet's whole text in a column of its own."""
+    ids = [name for name in ("status_id", "user_id") if name in cells]
+    cells = cells.assign(
+        **{name: cells[name].str.replace(r"^x(\d+)$", r"\1", regex=True) for name in ids}
+    )
+    if "retweet_text" not in cells:
+        return cells
+    credit = cells["text"].str.extract(r"^(RT @\w+: )")[0].fillna("")
+    whole = ~cells["retweet_text"].isin(["", "NA"])
+    return cells.assign(text=cells["text"].mask(whole, credit + cells["retweet_text"]))
+
+
+def twint_csv(cells: pd.DataFrame) -> pd.DataFrame:
+    """twint names the collector's zone, which may be ambiguous, but also gives its offset."""
+    if "created_at" not in cells:
+        return cells
+    named = cells["created_at"].str.contains(r":\d\d [A-Za-z+-]")
+    exact = cells["created_at"].str.slice(0, 19) + cells["timezone"]
+    known = named & cells["timezone"].str.fullmatch(r"[-+]\d{4}")
+    return cells.assign(created_at=cells["created_at"].mask(known, exact))
+
+
 def flat_v1(cells: pd.DataFrame) -> pd.DataFrame:
     """API v1.1 as `pandas.json_normalize` flattens it."""
     name = "full_text" if "full_text" in cells else "text"
@@ -135,6 +202,16 @@ def flat_v1(cells: pd.DataFrame) -> pd.DataFrame:
 _ORIGINALS = ("retweeted_status.full_text", "retweeted_status.extended_tweet.full_text")
 
 
+def _cited(tweet: Record) -> list[Record]:
+    return tweet.get("referenced_tweets") or tweet.get("referenced_posts") or []
+
+
+def _links(tweet: Record) -> list[str | None]:
+    """What the `t.co` addresses in the text stand for."""
+    links = dig(tweet, "entities", "urls") or []
+    return [link.get("unwound_url") or link.get("expanded_url") for link in links]
+
+
 def _credited(text: str, author: str | None, retweet: Record) -> str:
     """The original's whole text behind the `RT @author: ` of the cut copy."""
     stated = re.match(r"RT @\w+: ", retweet.get("full_text") or retweet.get("text") or "")
@@ -144,7 +221,7 @@ def _credited(text: str, author: str | None, retweet: Record) -> str:
 def _as_v1(result: Record) -> Record:
     """The website's tweet has an API v1.1 tweet under `legacy`, and its other parts beside it."""
     result = result.get("tweet", result)
-    tweet = dict(result.get("legacy", result))
+    tweet = {"views": result.get("views")} | result.get("legacy", result)
     if user := ((result.get("core") or {}).get("user_results") or {}).get("result"):
         tweet["user"] = user.get("legacy", {}) | user.get("core", {})
         tweet["user"]["id_str"] = user.get("rest_id")
