@@ -18,7 +18,7 @@ from misinfo_cli.io import names
 from misinfo_cli.io.columns import find_column, plain, require_column
 from misinfo_cli.io.labels import tidy
 from misinfo_cli.io.language import UNKNOWN, language_code
-from misinfo_cli.io.posts import Batch, Inputs, Reading, label_join, read_cells, to_posts
+from misinfo_cli.io.posts import Batch, Inputs, Reading, has_text, label_join, read_cells, to_posts
 from misinfo_cli.io.values import parse_numbers
 
 
@@ -93,7 +93,7 @@ def peek(study: Study, inputs: Inputs, reading: Reading) -> tuple[set[str], Iter
     if first is None:
         raise InputError("The input holds no posts.")
     columns, groups = first.cells.columns, set()
-    if not find_column(columns, reading.text_names):
+    if not has_text(first, reading):
         present, known = set(map(plain, columns)), known_features(study, study.defaults)
         # A post table may well have `hashtags` or `urls`; it is not made of little else.
         found = [group for name, group in known.items() if plain(name) in present]
