@@ -82,9 +82,11 @@ class TransformerMember:
         return np.add.reduceat(scores, sizes.cumsum() - sizes) / sizes
 
     def score_posts(self, texts: list[str], jobs: int) -> np.ndarray:
-        from misinfo_cli.networks.transformer import logits
+        from misinfo_cli.networks.transformer import logits, migrate_format1
 
-        return logits(self.weights, texts, jobs=jobs)
+        is_old = b'{"bias"' in self.weights[:9000]
+        found = logits(migrate_format1(self.weights) if is_old else self.weights, texts, jobs=jobs)
+        return found[:, 1] - found[:, 0]
 
 
 Member = TableMember | NgramMember | EmbeddingMember | TransformerMember
@@ -156,7 +158,7 @@ def _fit_transformer(training: Training) -> Fitted:
         revision=settings.encoder_revision,
         seed=training.seed,
         jobs=training.jobs,
-    )
+    ).weights
     member, scores = TransformerMember(weights), np.full(len(feeds), np.nan)
     scores[held] = member.score({"texts": feeds.iloc[held]}, training.jobs)
     return member, scores

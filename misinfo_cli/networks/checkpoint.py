@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +25,10 @@ class Checkpoint:
     """A saved encoder. `name` is for messages, and `identity` changes when the files do."""
 
     name: str
-    folder: Path
+    folder: Path = field(compare=False)
     identity: str
+    #: A file of weights that take the place of some of the folder's.
+    overlay: Path | None = field(default=None, compare=False)
 
     @classmethod
     def fetch(cls, model: str, revision: str | None = None) -> "Checkpoint":
@@ -34,6 +37,17 @@ class Checkpoint:
         if not any(folder.glob("model*.safetensors")):
             raise InputError(f"{model} has no safetensors weights. Choose an encoder with them.")
         return cls(model, folder, hub.identity(folder))
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Turn whatever a damaged file raises into an error that names the model."""
+        try:
+            yield
+        except (InputError, MemoryError, OSError):
+            raise
+        except Exception as error:  # tokenizers and onnxruntime raise bare exceptions
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"{self.name} can't be loaded ({cause}).") from error
 
     def settings(self, name: str = "config.json") -> Any:
         """One of the folder's JSON files; empty if it is not there."""
@@ -88,7 +102,8 @@ class Checkpoint:
     def tensors(self) -> dict[str, np.ndarray]:
         """The weights under a BertModel's names. They are mapped: only what is used is read."""
         tensors = {}
-        for path in sorted(self.folder.glob("model*.safetensors")):
+        files = sorted(self.folder.glob("model*.safetensors"))
+        for path in [*files, self.overlay] if self.overlay else files:
             for name, values in _map_safetensors(path).items():
                 name = name.removeprefix("bert.").removeprefix("roberta.")
                 tensors[name.replace(".gamma", ".weight").replace(".beta", ".bias")] = values

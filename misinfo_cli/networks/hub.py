@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 ZERO_SHOT_MODEL = "facebook/bart-large-mnli"
 ENCODER_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+#: Small and base-size English encoders that fine-tune well.
+SMALL_MODEL, BASE_MODEL = "intfloat/e5-small-v2", "intfloat/e5-base-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import tee
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from misinfo_cli.networks import torch_models
 from misinfo_cli.networks.checkpoint import Checkpoint
 from misinfo_cli.networks.runtime import OnnxEncoder
 from misinfo_cli.networks.torch_encoder import TorchEncoder
+
+Encoder = OnnxEncoder | TorchEncoder
 
 #: By sentence-transformers' names.
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -49,10 +52,11 @@ class Pooler:
         self, texts: Collection[str], jobs: int, description: str
     ) -> Iterator[tuple[list[str], np.ndarray]]:
         """The texts in batches, each with its vectors: its windows', weighted by their lengths."""
-        tasks = _tasks(texts)
+        tasks = make_tasks(texts)
         if not tasks:
             return iter(())
-        if self.checkpoint.is_plain_bert() and not torch_models.has_cuda():
+        checkpoint = self.checkpoint
+        if checkpoint.overlay or (checkpoint.is_plain_bert() and not torch_models.has_cuda()):
             pool = partial(self._pool, OnnxEncoder)
             results = parallel_map(pool, tasks, jobs=jobs, threads=True, description=description)
         else:
@@ -62,8 +66,7 @@ class Pooler:
         return zip(tasks, results, strict=True)
 
     def _pool(self, runtime: type, texts: Sequence[str]) -> np.ndarray:
-        with _opening:
-            encoder = _open(runtime, self.checkpoint)
+        encoder: Encoder = open_encoder(runtime, self.checkpoint)
         size = encoder.limit if self.truncate else min(encoder.limit, WINDOW)
         cut = partial(encoder.splitter.windows, prefix=self.prefix, truncate=self.truncate)
         numbered, again = tee(
@@ -77,18 +80,18 @@ class Pooler:
         return (sums / np.maximum(tokens, 1)).astype(np.float32)
 
 
+def open_encoder(runtime: type, checkpoint: Checkpoint) -> Any:
+    """An `OnnxEncoder` or a `TorchEncoder`, loaded once for all of a process's threads."""
+    with _opening, checkpoint.loading():
+        return _open(runtime, checkpoint)
+
+
 @lru_cache(maxsize=3)
-def _open(runtime: type, checkpoint: Checkpoint) -> OnnxEncoder | TorchEncoder:
-    try:
-        return runtime(checkpoint)
-    except (InputError, MemoryError, OSError):
-        raise
-    except Exception as error:  # tokenizers and onnxruntime raise bare exceptions
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{checkpoint.name} can't be loaded ({cause}).") from error
+def _open(runtime: type, checkpoint: Checkpoint) -> Encoder:
+    return runtime(checkpoint)
 
 
-def _tasks(texts: Collection[str]) -> list[list[str]]:
+def make_tasks(texts: Collection[str]) -> list[list[str]]:
     """Batches of about equal work, each of texts of like length."""
     tasks: list[list[str]] = []
     room = 0

@@ -1,5 +1,6 @@
 """Run a BERT with int8 weights in onnxruntime. This needs no torch, and any thread may call it."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -43,7 +44,9 @@ class OnnxEncoder:
         from tokenizers import Tokenizer
 
         config, weights = checkpoint.settings(), checkpoint.tensors()
-        layers = range(config["num_hidden_layers"])
+        self.checkpoint, self.config, self.weights = checkpoint, config, weights
+        self.depth = config["num_hidden_layers"]
+        layers = range(self.depth)
         parts = [f"encoder.layer.{number}.{part}" for number in layers for part in _LAYER_PARTS]
         names = [
             f"{p}.{end}" for p in ("embeddings.LayerNorm", *parts) for end in ("weight", "bias")
@@ -61,25 +64,32 @@ class OnnxEncoder:
         if tokenizer.get_vocab_size() > len(self.words):
             raise ValueError("its tokenizer has more words than its weights")
         self.splitter = Splitter.of(tokenizer)
-
-        key = cache.key(VERSION, checkpoint.identity)
-        graph = cache.get_many(_KIND, [key]).get(key)
-        if graph is None:
-            graph = self._convert(config, weights, layers)
-            cache.put_many(_KIND, {key: graph})
-        self.session = open_session(graph)
+        self._sessions: dict[range, Any] = {}
+        self._converting = threading.Lock()
 
     def states(self, windows: Iterable[list[int]]) -> Iterator[np.ndarray]:
         """Each window's last states, a row a token."""
-        # One window a pass: the int8 scale of a batch would make a text depend on its neighbours.
-        for tokens in windows:
-            summed = self.words[tokens].astype(np.float32, copy=False) + self.places[: len(tokens)]
-            yield self.session.run(None, {"summed": summed[None]})[0][0]
+        return (self.run(self.look_up(window), range(self.depth)) for window in windows)
 
-    def _convert(self, config: Any, weights: dict[str, np.ndarray], layers: range) -> bytes:
-        epsilon = config.get("layer_norm_eps", 1e-12)
-        graph = SmoothedGraph(weights, config["num_attention_heads"], epsilon)
-        shape = [1, "length", self.width]
-        return graph.serialize(
-            {"summed": (np.float32, shape)}, graph.layers("summed", layers), shape
-        )
+    def look_up(self, window: list[int]) -> np.ndarray:
+        """What layer 0 takes."""
+        return self.words[window].astype(np.float32, copy=False) + self.places[: len(window)]
+
+    def run(self, states: np.ndarray, layers: range) -> np.ndarray:
+        """One window: the int8 scale of a batch would make a text depend on its neighbours."""
+        if layers not in self._sessions:
+            with self._converting, self.checkpoint.loading():
+                if layers not in self._sessions:
+                    self._sessions[layers] = open_session(self._graph(layers))
+        return self._sessions[layers].run(None, {"states": states[None]})[0][0]
+
+    def _graph(self, layers: range) -> bytes:
+        key = cache.key(VERSION, self.checkpoint.identity, str(layers))
+        if not (found := cache.get_many(_KIND, [key])):
+            epsilon = self.config.get("layer_norm_eps", 1e-12)
+            graph = SmoothedGraph(self.weights, self.config["num_attention_heads"], epsilon)
+            shape: list[int | str] = [1, "length", self.width]
+            output = graph.layers("states", layers)
+            found = {key: graph.serialize({"states": (np.float32, shape)}, output, shape)}
+            cache.put_many(_KIND, found)
+        return found[key]

@@ -36,6 +36,7 @@ class TorchEncoder:
         positions -= 0 if padding is None else padding + 1
         self.limit = min(checkpoint.token_limit(positions), self.tokenizer.model_max_length)
         self.width = network.config.hidden_size
+        self.depth = getattr(network.config, "num_hidden_layers", 12)
         self.is_whole = not network.config.is_encoder_decoder
         network = network if self.is_whole else network.get_encoder()
         self.network = network.to(torch_models.device_name())

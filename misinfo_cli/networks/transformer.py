@@ -1,21 +1,15 @@
-"""Fine-tune a Hugging Face encoder to tell two classes apart, and keep it as inert bytes.
-
-A bundle is a zip of the encoder's configuration, tokenizer and safetensors weights, and of a
-linear head on the mean of its last states.
-"""
+"""Fine-tune a Hugging Face encoder as a classifier, and run the result without torch."""
 
 import contextvars
-import hashlib
-import io
-import json
+import math
 import re
 import threading
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -24,22 +18,53 @@ from misinfo_cli.core.progress import track
 from misinfo_cli.core.workers import isolated_map, worker_count
 from misinfo_cli.io.scratch import scratch_folder
 from misinfo_cli.networks.checkpoint import Checkpoint
-from misinfo_cli.networks.fine_tuning import Training
-from misinfo_cli.networks.pooling import Pooler
+from misinfo_cli.networks.pooling import WINDOW, Pooler
+from misinfo_cli.networks.tuning import bundle
+from misinfo_cli.networks.tuning.bundle import migrate_format1
+from misinfo_cli.networks.tuning.frozen import MAX_WINDOWS, Frozen, frozen_states
+from misinfo_cli.networks.tuning.training import Training
 
-_PARTS = (
-    "config.json",
-    "head.json",
-    "model.safetensors",
-    "sentence_bert_config.json",
-    "tokenizer.json",
-)
-# The settings through which transformers can be sent to other files, or to code on the hub.
-_UNSAFE_SETTING = re.compile(
-    r"^_|auto_map|implementation|quantization|kernels|kernel_config|_weights$|_files?$|_path$"
-)
+__all__ = [
+    "FULL",
+    "QUICK",
+    "Recipe",
+    "Tuned",
+    "estimate_seconds",
+    "fine_tune",
+    "logits",
+    "migrate_format1",
+]
+
 # A shortened link's random letters take a dozen tokens, and can only be memorised.
 _SHORT_LINK = re.compile(r"https?://t\.co/\w+", re.ASCII)
+_BYTES_A_TOKEN = 4.2
+#: For one token and one layer of width 384, on a Zen 5 core: in int8, and trained in bfloat16.
+_SECONDS_TO_READ, _SECONDS_TO_LEARN = 10e-6, 50e-6
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How much to train: the top `layers` or all, on all texts or on a sample of `max_tokens`.
+
+    Only BERT, RoBERTa and XLM-RoBERTa can leave layers out. The word table is never trained.
+    """
+
+    layers: int | None = None
+    epochs: int = 2
+    max_tokens: int | None = None
+
+
+#: Minutes on a CPU, however many texts there are.
+QUICK = Recipe(layers=4, epochs=1, max_tokens=1_000_000)
+FULL = Recipe()
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """What `logits` takes, and the held-out texts' logits from before they were learned."""
+
+    weights: bytes
+    held_out_logits: np.ndarray
 
 
 def fine_tune(
@@ -47,84 +72,139 @@ def fine_tune(
     targets: np.ndarray,
     *,
     model: str,
-    revision: str | None,
-    seed: int,
-    jobs: int,
-    epochs: int = 3,
-) -> bytes:
-    """Train on texts and their targets, 0 or 1. On a CPU, up to four of `jobs` share the work."""
-    if len(texts) != len(targets) or set(np.unique(targets)) != {0, 1}:
-        raise InputError("Fine-tuning needs a target, 0 or 1, for each text, and both classes.")
-    if epochs < 1:
-        raise InputError(f"Fine-tuning needs at least one epoch, not {epochs}.")
+    revision: str | None = None,
+    recipe: Recipe = FULL,
+    held_out: Sequence[int] | np.ndarray = (),
+    sample_weight: np.ndarray | None = None,
+    n_classes: int | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+) -> Tuned:
+    """Train on texts and their classes, numbered from 0. The result does not depend on `jobs`.
+
+    `held_out` gives the positions of texts to score for blending or calibration. They are scored
+    near the end and learned after that, so one run gives honest scores and still uses every label.
+    If a sample is taken, those outside it get NaN.
+    """
+    targets, held = np.asarray(targets, np.int64), np.asarray(held_out, np.int64)
+    weights = np.ones(len(texts)) if sample_weight is None else np.asarray(sample_weight, float)
+    if not len(texts) == len(targets) == len(weights) or (targets < 0).any() or (weights < 0).any():
+        raise InputError("Fine-tuning needs a class number and a weight, from 0, for each text.")
+    if recipe.epochs < 1:
+        raise InputError(f"Fine-tuning needs at least one epoch, not {recipe.epochs}.")
+    rows = _sample(texts, targets, held, recipe.max_tokens, seed)
+    if len(set(targets[np.setdiff1d(rows, held)])) < 2:
+        raise InputError("Fine-tuning needs texts of two classes or more that are not held out.")
+    checkpoint = Checkpoint.fetch(model, revision)
+    prefix, frozen_layers = checkpoint.prefix(), _frozen_layers(checkpoint, recipe)
+    inputs, means = _read(checkpoint, _prepare([texts[row] for row in rows]), frozen_layers, jobs)
+    sampled = np.isin(held, rows)
     training = Training(
-        Checkpoint.fetch(model, revision), _prepare(texts), np.asarray(targets), seed, epochs
+        checkpoint=checkpoint,
+        frozen_layers=frozen_layers,
+        prefix=prefix,
+        inputs=inputs,
+        means=means,
+        targets=targets[rows],
+        sample_weight=weights[rows] / weights[rows].mean(),
+        held_out=np.searchsorted(rows, held[sampled]),
+        n_classes=n_classes or int(targets.max()) + 1,
+        epochs=recipe.epochs,
+        seed=seed,
     )
+    # A folder may move or change, so only a hub model is left out of the bundle.
+    whole = not frozen_layers or Path(model).is_dir()
+    total = sum(map(len, training.batches()))
     with scratch_folder() as folder:
-        with _progress_file(folder / "steps", training.steps, f"Fine-tuning {model}") as steps:
-            run = partial(training.run, threads=worker_count(jobs), steps=steps)
-            list(isolated_map(run, [folder], jobs=jobs))
-        _make_inert(folder)
-        bundle = io.BytesIO()
-        with zipfile.ZipFile(bundle, "w") as archive:
-            for part in _PARTS:
-                archive.writestr(zipfile.ZipInfo(part), (folder / part).read_bytes())
-    return bundle.getvalue()
+        with _progress_file(folder / "steps", total, f"Fine-tuning {model}") as steps:
+            run = partial(training.run, whole=whole, threads=worker_count(jobs), steps=steps)
+            [(head, found)] = isolated_map(run, [folder], jobs=jobs)
+        base = None if whole else (model, checkpoint.folder.name)
+        scores = np.full((len(held), training.n_classes), np.nan)
+        scores[sampled] = found
+        return Tuned(bundle.pack(folder, replace(head, base=base)), scores)
 
 
-def logits(weights: bytes, texts: Sequence[str], *, jobs: int) -> np.ndarray:
-    """Each text's log-odds of class 1, by a bundle from `fine_tune`. Nothing is downloaded."""
+def logits(weights: bytes, texts: Sequence[str], *, jobs: int = 1) -> np.ndarray:
+    """A row a text and a column a class. Long texts are read whole."""
     prepared = _prepare(texts)
-    scores: dict[str, float] = {}
-    with scratch_folder() as folder:
-        slopes, bias = _unpack(weights, folder)
-        identity = hashlib.sha256(weights).hexdigest()
-        pooler = Pooler(Checkpoint(str(folder), folder, identity), truncate=True)
-        try:
-            for batch, states in pooler.batches(set(prepared), jobs, "Judging posts"):
-                scores.update(zip(batch, (states * slopes).sum(axis=1) + bias, strict=True))
-        except InputError as error:
-            message = str(error).replace(str(folder), "The model's transformer")
-            raise InputError(message) from error
-    return np.array([scores[text] for text in prepared], np.float64)
+    scores: dict[str, np.ndarray] = {}
+    with bundle.unpacked(weights) as (checkpoint, head):
+        pooler = Pooler(checkpoint, "mean", head.prefix, head.truncate)
+        for batch, means in pooler.batches(set(prepared), jobs, "Judging posts"):
+            scores.update(zip(batch, head.logits(means), strict=True))
+    return np.array([scores[text] for text in prepared]).reshape(len(texts), len(head.bias))
+
+
+def estimate_seconds(
+    texts: Sequence[str],
+    *,
+    model: str,
+    revision: str | None = None,
+    recipe: Recipe = FULL,
+    folds: int = 1,
+    jobs: int = 1,
+) -> float:
+    """Roughly how long `fine_tune` takes on a CPU with bfloat16; with `folds`, all the fits."""
+    checkpoint = Checkpoint.fetch(model, revision)
+    config = checkpoint.settings()
+    depth, width = config.get("num_hidden_layers", 12), config.get("hidden_size", 768)
+    frozen_layers = _frozen_layers(checkpoint, recipe)
+    tokens = float(_tokens(texts).sum())
+    each = min(tokens * (1 - 1 / folds if folds > 1 else 1), recipe.max_tokens or tokens)
+    read = min(tokens, folds * each) if frozen_layers else folds * each
+    learned = folds * each * recipe.epochs * (depth - frozen_layers)
+    work = (read * depth * _SECONDS_TO_READ + learned * _SECONDS_TO_LEARN) * (width / 384) ** 1.7
+    # A batch has few shards, and the optimizer's step is not shared.
+    return 3 + work / min(worker_count(jobs), 4) ** 0.75
 
 
 def _prepare(texts: Sequence[str]) -> list[str]:
     return [_SHORT_LINK.sub("http", text) for text in texts]
 
 
-def _unpack(weights: bytes, folder: Path) -> tuple[np.ndarray, float]:
-    """Write the known parts, and no others, to `folder`. Return the head."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(weights)) as archive:
-            for part in _PARTS:
-                # Parts are stored as they are, so a bundle can't unpack to more than its size.
-                if archive.getinfo(part).compress_type != zipfile.ZIP_STORED:
-                    raise ValueError(f"{part} is compressed")
-                archive.extract(part, folder)
-        config = _make_inert(folder)
-        head = json.loads((folder / "head.json").read_bytes())
-        slopes, bias = np.array(head["slopes"], np.float64), float(head["bias"])
-        if slopes.shape != (config["hidden_size"],) or not np.isfinite(slopes + bias).all():
-            raise ValueError("the head does not fit the encoder")
-    except (zipfile.BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The model's transformer is damaged ({error}). Copy or train the model again."
-        ) from error
-    return slopes, bias
+def _tokens(texts: Sequence[str]) -> np.ndarray:
+    """About how many tokens of each text training reads."""
+    sizes = np.array([len(text.encode(errors="ignore")) for text in texts])
+    return np.minimum(4 + sizes / _BYTES_A_TOKEN, MAX_WINDOWS * WINDOW)
 
 
-def _make_inert(folder: Path) -> dict[str, Any]:
-    """Leave nothing in the folder's settings that points outside it. Return the configuration."""
-    config = json.loads(
-        (folder / "config.json").read_bytes(),
-        object_pairs_hook=lambda pairs: {
-            key: value for key, value in pairs if not _UNSAFE_SETTING.search(key)
-        },
-    )
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
-    return config
+def _sample(
+    texts: Sequence[str], targets: np.ndarray, held: np.ndarray, max_tokens: int | None, seed: int
+) -> np.ndarray:
+    """The positions of the texts that fit, with each class's share kept, and at least one of it."""
+    if max_tokens is None or (share := max_tokens / max(1, _tokens(texts).sum())) >= 1:
+        return np.arange(len(texts))
+    # By hash, not by chance, so that folds choose the same texts and share their frozen states.
+    draws = np.array([crc32(text.encode(errors="ignore"), seed % 2**32) for text in texts])
+    strata = 2 * targets + np.isin(np.arange(len(texts)), held)
+    chosen = []
+    for stratum in np.unique(strata):
+        rows = np.flatnonzero(strata == stratum)
+        chosen.append(rows[np.argsort(draws[rows], kind="stable")[: math.ceil(share * len(rows))]])
+    return np.sort(np.concatenate(chosen))
+
+
+def _frozen_layers(checkpoint: Checkpoint, recipe: Recipe) -> int:
+    if recipe.layers is None or not checkpoint.is_plain_bert():
+        return 0
+    return max(0, checkpoint.settings()["num_hidden_layers"] - recipe.layers)
+
+
+def _read(
+    checkpoint: Checkpoint, texts: list[str], frozen_layers: int, jobs: int
+) -> tuple[list[str] | list[Frozen], np.ndarray]:
+    """What the trained layers start from, and each text's mean state in the untuned encoder."""
+    prefix = checkpoint.prefix()
+    if frozen_layers:
+        states = frozen_states(checkpoint, texts, frozen_layers, prefix, jobs)
+        return states, np.array([text.mean for text in states])
+    means: dict[str, np.ndarray] = {}
+    for batch, found in Pooler(checkpoint, "mean", prefix).batches(
+        set(texts), jobs, "Reading posts"
+    ):
+        means.update(zip(batch, found, strict=True))
+    return texts, np.array([means[text] for text in texts])
 
 
 @contextmanager

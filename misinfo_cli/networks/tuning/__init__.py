@@ -1,0 +1,1 @@
+"""The parts of fine-tuning. `networks.transformer` is the way in."""

@@ -1,0 +1,86 @@
+"""What an encoder's frozen layers make of each text: computed once, and shared by folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from misinfo_cli.core.workers import parallel_map
+from misinfo_cli.io import cache
+from misinfo_cli.networks import runtime
+from misinfo_cli.networks.checkpoint import Checkpoint
+from misinfo_cli.networks.graph import quantize
+from misinfo_cli.networks.pooling import WINDOW, Encoder, make_tasks, open_encoder
+
+#: Training reads at most this many windows of a text, evenly spaced, to bound its memory.
+MAX_WINDOWS = 8
+
+_KIND = "frozen states"
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A text's windows' lengths, its rounded states, and its mean state at the untuned top."""
+
+    lengths: np.ndarray
+    rounded: np.ndarray
+    scales: np.ndarray
+    mean: np.ndarray
+
+    def states(self) -> np.ndarray:
+        """A row a token."""
+        return self.rounded * self.scales
+
+    def to_bytes(self) -> bytes:
+        """For the cache."""
+        sizes = np.array([len(self.mean), len(self.lengths), *self.lengths], "<i4")
+        floats = np.concatenate([self.scales, self.mean]).astype("<f4")
+        return sizes.tobytes() + floats.tobytes() + self.rounded.tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Frozen":
+        """Views of `data`, not copies."""
+        width, windows = np.frombuffer(data, "<i4", 2).tolist()
+        lengths = np.frombuffer(data, "<i4", windows, 8)
+        scales, mean = np.frombuffer(data, "<f4", 2 * width, 8 + 4 * windows).reshape(2, width)
+        rounded = np.frombuffer(data, np.int8, offset=8 + 4 * windows + 8 * width)
+        return cls(lengths, rounded.reshape(-1, width), scales, mean)
+
+
+def frozen_states(
+    checkpoint: Checkpoint, texts: Sequence[str], frozen_layers: int, prefix: str, jobs: int
+) -> list[Frozen]:
+    """Each text after the first `frozen_layers` layers of a plain BERT."""
+    identity = cache.key(runtime.VERSION, checkpoint.identity, str(frozen_layers), prefix)
+    keys = {text: cache.key(identity, text) for text in texts}
+    found = cache.get_many(_KIND, keys.values())
+    tasks = make_tasks([text for text, key in keys.items() if key not in found])
+    run = partial(_run, checkpoint, frozen_layers, prefix)
+    results = parallel_map(run, tasks, jobs=jobs, threads=True, description="Reading posts")
+    for task, values in zip(tasks, results, strict=True):
+        fresh = {keys[text]: value for text, value in zip(task, values, strict=True)}
+        cache.put_many(_KIND, fresh)
+        found |= fresh
+    return [Frozen.from_bytes(found[keys[text]]) for text in texts]
+
+
+def training_windows(encoder: Encoder, text: str, prefix: str) -> list[list[int]]:
+    """The windows of a text that training reads."""
+    windows = list(encoder.splitter.windows(text, min(encoder.limit, WINDOW), prefix=prefix))
+    chosen = np.linspace(0, len(windows) - 1, min(len(windows), MAX_WINDOWS)).round().astype(int)
+    return [windows[at] for at in chosen]
+
+
+def _run(checkpoint: Checkpoint, frozen_layers: int, prefix: str, texts: list[str]) -> list[bytes]:
+    encoder = open_encoder(runtime.OnnxEncoder, checkpoint)
+    lower, upper = range(frozen_layers), range(frozen_layers, encoder.depth)
+    values = []
+    for text in texts:
+        windows = training_windows(encoder, text, prefix)
+        states = [encoder.run(encoder.look_up(window), lower) for window in windows]
+        top = np.concatenate([encoder.run(rows, upper) for rows in states])
+        channels, scales = quantize(np.concatenate(states).T, 127)
+        lengths = np.array([len(window) for window in windows])
+        values.append(Frozen(lengths, channels.T, scales, top.mean(axis=0)).to_bytes())
+    return values
