@@ -10,10 +10,11 @@ from typing import Annotated, Any, TypeVar, get_args
 import typer
 
 from misinfo_cli.cli import console
-from misinfo_cli.cli.options import WRITTEN
+from misinfo_cli.cli.help import Command, Group
+from misinfo_cli.cli.options import RUNNING, WRITTEN
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import cluster
-from misinfo_cli.io.destinations import replacing
+from misinfo_cli.io.destinations import descriptor, replacing
 
 F = TypeVar("F", bound=Callable[..., None])
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -21,20 +22,30 @@ _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 @dataclasses.dataclass(frozen=True)
 class _Verbosity:
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Be silent on success.")] = False
-    debug: Annotated[bool, typer.Option("--debug", help="Show a traceback on failure.")] = False
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Be silent on success.", rich_help_panel=RUNNING)
+    ] = False
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Show a traceback on failure.", rich_help_panel=RUNNING)
+    ] = False
 
 
 @dataclasses.dataclass(frozen=True)
 class _Cluster:
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, not on cores.")
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Run on the Dask cluster at this address.",
+            rich_help_panel=RUNNING,
+        ),
     ] = None
 
 
 def new_group(help: str, **settings: Any) -> typer.Typer:
     """A group of commands."""
     return typer.Typer(
+        cls=Group,
         help=help,
         no_args_is_help=True,
         rich_markup_mode=None,
@@ -58,7 +69,8 @@ def command(group: typer.Typer, name: str | None = None, **bundles: type) -> Cal
             for parameter in inspect.signature(function, eval_str=True).parameters.values()
         ]
         flat = [option for parameter in declared for option in _flatten(parameter)]
-        for shared in [_Cluster] * any(option.name == "jobs" for option in flat) + [_Verbosity]:
+        has_jobs = any(option.name == "jobs" for option in flat)
+        for shared in (_Cluster, _Verbosity) if has_jobs else (_Verbosity,):
             flat += _flatten(inspect.Parameter("shared", _KEYWORD, annotation=shared))
 
         @functools.wraps(function)
@@ -69,7 +81,7 @@ def command(group: typer.Typer, name: str | None = None, **bundles: type) -> Cal
 
         run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
         run.__annotations__ = {option.name: option.annotation for option in flat}
-        group.command(name)(run)
+        group.command(name, cls=Command)(run)
         return function
 
     return register
@@ -106,7 +118,7 @@ def _outputs(options: list[inspect.Parameter], values: dict[str, Any]) -> list[P
 
     taken = {path.resolve() for path in paths(written=False)}
     for path in paths(written=True):
-        if path.resolve() in taken:
+        if path.resolve() in taken and descriptor(path) is None:
             raise InputError(f"{path} is also an input or another output. Choose another name.")
         if path.is_dir():
             raise InputError(f"{path} is a folder. Give the name of a file to write.")

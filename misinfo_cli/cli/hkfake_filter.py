@@ -36,16 +36,16 @@ def filter_posts(
 ) -> None:
     """Keep the posts that carry a seed hashtag, or one that often comes with a seed."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.explore.hashtag_filter import HONG_KONG_SEEDS, HashtagFilter, read_hashtags
+    from misinfo_cli.explore.hashtag_filter import (
+        HONG_KONG_SEEDS,
+        HashtagFilter,
+        given_hashtags,
+        read_hashtags,
+    )
     from misinfo_cli.io.output import format_of, write_table
 
     format = format_of(hashtags) if hashtags and hashtags.suffix != ".txt" else "csv"
-    excluded = [
-        tag
-        for given in exclude or ()
-        # No hashtag has a dot or a slash.
-        for tag in (read_hashtags(given) if set(given) & set("./") else split(given) or ())
-    ]
+    excluded = given_hashtags(exclude or ())
     chosen = HashtagFilter(read_hashtags(seeds or HONG_KONG_SEEDS), threshold, excluded, expand)
 
     def batches() -> Iterator[Any]:

@@ -91,6 +91,9 @@ def _report(error: Exception) -> int:
     if isinstance(error, MisinfoError):
         say(f"Error: {with_flags(str(error))}")
         return error.exit_code
+    if isinstance(error, MemoryError):
+        say("Error: out of memory. Lower --jobs, or give fewer posts at a time.")
+        return InputError.exit_code
     if isinstance(error, OSError) and error.strerror:
         say(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
         return InputError.exit_code

@@ -8,12 +8,12 @@ from typer import Option
 from misinfo_cli.cli.group import command, new_group
 from misinfo_cli.cli.options import Output, Report, split
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.errors import InputError, with_flags
 
 app = new_group("Convert and check post exports.")
 
 Languages = Annotated[
-    str | None,
+    list[str] | None,
     Option(metavar="CODE,...", help="Keep these languages, and posts whose language is unknown."),
 ]
 
@@ -34,6 +34,14 @@ def convert(
     users: Annotated[
         Path | None, Option(metavar="FILE", help="Keep these user ids or handles, one a line.")
     ] = None,
+    contains: Annotated[
+        list[str] | None,
+        Option(
+            metavar="WORD,...",
+            help="Keep posts with any of these words or phrases, in any case. "
+            "The start of a word counts: vaccin finds vaccines.",
+        ),
+    ] = None,
 ) -> None:
     """Turn any export into the post table."""
     from misinfo_cli.cli.emit import emit
@@ -46,6 +54,7 @@ def convert(
         selection.parse_moment(start, "--from", columns.date_order),
         selection.parse_moment(end, "--to", columns.date_order, last=True),
         selection.read_users(users) if users else (),
+        split(contains) or (),
     )
     emit(selection.convert(inputs, columns.reading(), wanted, label), out)
 
@@ -57,8 +66,9 @@ def inspect(inputs: Inputs, columns: Columns, out: Output, report: Report) -> No
     from misinfo_cli.explore.inspection import inspect_posts
 
     found = inspect_posts(inputs, columns.reading())
+    found.findings["detail"] = found.findings["detail"].map(with_flags)
     if report:
         from misinfo_cli.report.inspection import inspection_page
 
-        emit_page(inspection_page(found), report, inputs, None)
+        emit_page(inspection_page(found), report, columns.files(inputs), None)
     emit(found.findings, out)

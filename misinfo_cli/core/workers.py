@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import re
 import signal
 import sys
 import threading
@@ -10,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -36,11 +37,11 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError('--scheduler needs an extra: run pip install ".[dask]".') from error
+        raise InputError('`scheduler=` needs an extra: run pip install ".[dask]".') from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except ValueError as error:
-        raise InputError(f"--scheduler {address!r} is not like tcp://host:8786.") from error
+        raise InputError(f"`scheduler=` {address!r} is not like tcp://host:8786.") from error
     except OSError as error:
         raise TryLaterError(f"No Dask scheduler answers at {address}.") from error
     with client:
@@ -91,10 +92,12 @@ def parallel_map(
         run = joblib.Parallel(workers, backend="threading", return_as="generator")
         results = run(joblib.delayed(function)(task) for task in tasks)
     else:
-        with joblib.parallel_config(backend="loky", initializer=_start_worker):
+        with joblib.parallel_config(
+            backend="loky", initializer=_start_worker, initargs=(os.getpid(),)
+        ):
             run = joblib.Parallel(workers, return_as="generator")
         results = run(joblib.delayed(_on_one_thread)(function, task) for task in tasks)
-    return track(results, description, len(tasks))
+    return track(_explaining_deaths(results), description, len(tasks))
 
 
 def isolated_map(
@@ -121,7 +124,8 @@ def isolated_map(
     pool = f"{pool} {threading.current_thread().name}"
     if total == 1 and (pool, workers) not in _isolated_pools:
         workers = 1
-    return track(_submit_ahead(function, tasks, pool, workers), description, total)
+    results = _submit_ahead(function, tasks, pool, workers)
+    return track(_explaining_deaths(results), description, total)
 
 
 def _submit_ahead(
@@ -132,7 +136,10 @@ def _submit_ahead(
     key = name, workers
     if key not in _isolated_pools:
         _isolated_pools[key] = ProcessPoolExecutor(
-            workers, initializer=_start_isolated, env=dict.fromkeys(_THREAD_VARIABLES, "1")
+            workers,
+            initializer=_start_isolated,
+            initargs=(os.getpid(),),
+            env=dict.fromkeys(_THREAD_VARIABLES, "1"),
         )
     pool = _isolated_pools[key]
     pending: deque[Future[R]] = deque()
@@ -151,11 +158,12 @@ def _submit_ahead(
         raise
 
 
-def _start_isolated() -> None:
+def _start_isolated(parent: int) -> None:
     from joblib.externals.loky import process_executor
 
-    _start_worker()
+    _start_worker(parent)
     # loky restarts a worker that has grown by 300 MB. Here that is a second model, not a leak.
+    # Should loky drop this name, workers restart more often, and a test says so.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
 
@@ -187,15 +195,31 @@ def _on_one_thread(function: Callable[[T], R], task: T) -> R:
         return function(task)
 
 
-def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not linger when it is killed."""
+def _start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not linger when it is killed, or already has been."""
     spare_collector()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _explaining_deaths(results: Iterator[R]) -> Iterator[R]:
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    try:
+        yield from results
+    except TerminatedWorkerError as error:
+        if re.search("SIG(?!KILL)", str(error).rpartition("exit codes")[2]):
+            raise
+        raise InputError(
+            "A worker was killed, most likely for lack of memory. Lower `jobs=`."
+        ) from error

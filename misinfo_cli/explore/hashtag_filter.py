@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,10 @@ from misinfo_cli.io.conversion import post_texts
 from misinfo_cli.io.delimited import unpack
 from misinfo_cli.io.hashtags import listed_tags, lists_tags, tag_keys, written_tags
 from misinfo_cli.io.header import BATCH_ROWS
-from misinfo_cli.io.output import as_text
 from misinfo_cli.io.posts import Batch, Inputs, Reading, read_cells, to_posts
-from misinfo_cli.io.selection import Selection
+from misinfo_cli.io.selection import Selection, strings
 from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.spelling import as_text
 from misinfo_cli.io.spool import Spool, Ticket, same_columns
 from misinfo_cli.io.tables import read_list
 
@@ -46,6 +47,40 @@ def read_hashtags(path: PathLike) -> list[str]:
         if not re.match(r"#+ +[^\s#]+ +[^\s#]", line):  # a comment
             tags += re.split(r"[,;\t，、]|\s+(?=[#＃])", line)
     return [tag.strip(" \"'") for tag in tags]
+
+
+class Filtered(NamedTuple):
+    """The kept posts, and the counts of `HashtagFilter.hashtags`."""
+
+    posts: pd.DataFrame
+    hashtags: pd.DataFrame
+
+
+def filter_posts(
+    inputs: Inputs,
+    seeds: str | Collection[str] | Path = HONG_KONG_SEEDS,
+    reading: Reading | None = None,
+    *,
+    threshold: int = 100,
+    expand: bool = True,
+    exclude: str | Collection[str] | Path = (),
+    lang: str | Collection[str] = (),
+) -> Filtered:
+    """Keep the posts that carry a seed, or a hashtag seen with one over `threshold` times.
+
+    `seeds` and `exclude` are hashtags, or files of them.
+    """
+    chosen = HashtagFilter(given_hashtags(seeds), threshold, given_hashtags(exclude), expand)
+    posts = pd.concat(chosen.posts(inputs, reading, strings(lang)), ignore_index=True)
+    return Filtered(posts, chosen.hashtags())
+
+
+def given_hashtags(given: str | Collection[str] | Path) -> list[str]:
+    """Hashtags, parted by commas, and the contents of files: no hashtag has a dot or a slash."""
+    if isinstance(given, Path):
+        return read_hashtags(given)
+    lists = (read_hashtags(it) if set(it) & set("./\\") else it.split(",") for it in strings(given))
+    return [tag.strip() for tags in lists for tag in tags]
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.labels import is_damaged
+from misinfo_cli.io.header import BATCH_ROWS
+from misinfo_cli.io.labels import is_damaged, no_labels_hint
 from misinfo_cli.io.language import UNKNOWN
 from misinfo_cli.io.posts import Inputs, Reading, read_posts
 from misinfo_cli.text.copies import copy_groups
@@ -23,6 +25,7 @@ CONFOUND = 0.4
 GIVEAWAY_SHARE, GIVEAWAY_RATIO, GIVEAWAY_POSTS = 0.05, 10, 10
 
 _WORD = re.compile(r"https?://[^/\s]*|[#@]?[^\W一-鿿]+|(?=([一-鿿]{2}))")
+_MARK = re.compile(r"https?://\S*|([^\w\s#@\u2600-\u27bf\u200d\ufe0f\U0001f000-\U0001faff]|\n)")
 
 
 @dataclass(frozen=True)
@@ -33,38 +36,57 @@ class Inspection:
     classes: pd.DataFrame
     languages: pd.DataFrame
     words: pd.DataFrame
+    punctuation: pd.DataFrame
     conflicts: pd.DataFrame
     posts_per_author: pd.Series
 
 
 def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
     """Check posts. Duplicates are counted, and then left out as a study leaves them out."""
-    needed = ["id", "user", "time", "lang", "text", "is_repost", "label"]
-    read = pd.concat((batch[needed] for batch in read_posts(inputs, reading)), ignore_index=True)
+    needed, hint, batches = ["id", "user", "time", "lang", "text", "is_repost", "label"], "", []
+    for batch in read_posts(inputs, reading):
+        hint = hint if batches else no_labels_hint(batch)
+        batches.append(batch[needed])
+    read = pd.concat(batches, ignore_index=True)
     if read.empty:
         raise InputError("The input holds no posts.")
-    written = read[read["text"].str.strip() != ""]
-    labels_of = written[written["label"] != ""].groupby("text")["label"]
-    conflicts = labels_of.nunique().loc[lambda count: count > 1].index
-    conflicts = labels_of.value_counts().loc[conflicts].unstack(fill_value=0)
+    # Numbers stand for the texts from here on, so that no step copies them all.
+    numbers, texts = pd.factorize(read["text"])
+    read = read.assign(length=read["text"].str.len(), text=numbers)
+    del batches
+    written = read[(texts.str.strip() != "")[numbers]]
+    conflicts = _conflicts(written[written["label"] != ""], texts)
 
     posts = written.drop_duplicates(["id", "text"])
-    posts = posts.assign(copy=copy_groups(posts["text"].tolist()))
+    posts = posts.assign(copy=copy_groups(texts.array)[posts["text"]])
     labelled = posts[posts["label"] != ""]
+    words, marks = _giveaways(labelled, texts, _words), _giveaways(labelled, texts, _punctuation)
+    marks = marks.rename(columns={"word": "mark"})
     per_author = posts["user"][posts["user"] != ""].value_counts()
-    classes, words = _classes(labelled), _giveaways(labelled)
+    classes = _classes(labelled)
     findings = [
         *_contents(read, written, posts),
-        *_balance(posts, classes),
+        *_balance(posts, classes, hint),
         *_authors(posts, per_author, labelled),
         *_copies(posts, labelled, conflicts),
-        *_confounds(labelled, words),
+        *_confounds(labelled, words, marks),
     ]
     table = pd.DataFrame(findings, columns=["check", "count", "status", "detail"])
     table["status"] = table["status"].map({True: "warning", False: "ok"})
     languages = pd.crosstab(posts["lang"], posts["label"].replace("", "(none)"))
     languages = languages.loc[languages.sum(axis=1).sort_values(ascending=False).index]
-    return Inspection(table, classes, languages, words, conflicts, per_author)
+    return Inspection(table, classes, languages, words, marks, conflicts, per_author)
+
+
+def _conflicts(labelled: pd.DataFrame, texts: pd.Index) -> pd.DataFrame:
+    """The texts that have more than one label, with the number of posts for each label."""
+    rows = labelled[labelled.groupby("text")["label"].transform("nunique") > 1]
+    counts = rows.groupby("text")["label"].value_counts().unstack(fill_value=0)
+    return counts.set_axis(texts[counts.index].rename("text"))
+
+
+def _said(count: int, some: str, none: str) -> str:
+    return some if count else none
 
 
 def _contents(read: pd.DataFrame, written: pd.DataFrame, posts: pd.DataFrame) -> Iterator[Finding]:
@@ -72,9 +94,25 @@ def _contents(read: pd.DataFrame, written: pd.DataFrame, posts: pd.DataFrame) ->
     span = f"From {times.min():%Y-%m-%d} to {times.max():%Y-%m-%d}." if len(times) else "No times."
     yield "posts", len(read), False, span
     empty, repeated = len(read) - len(written), len(written) - len(posts)
-    yield "empty posts", empty, empty > len(read) / 20, "Posts without text can't be judged."
-    yield "duplicates", repeated, repeated > 0, "The same id and text; a study counts them once."
-    yield "reposts", int(posts["is_repost"].sum()), False, "Someone else wrote their text."
+    yield (
+        "empty posts",
+        empty,
+        empty > len(read) / 20,
+        _said(empty, "Posts without text, which a study leaves out.", "Every post has a text."),
+    )
+    yield (
+        "duplicates",
+        repeated,
+        repeated > 0,
+        _said(repeated, "The same id and text; a study counts them once.", "No post comes twice."),
+    )
+    reposts = int(posts["is_repost"].sum())
+    yield (
+        "reposts",
+        reposts,
+        False,
+        _said(reposts, "Posts that pass on another's text.", "No post is a repost."),
+    )
     counts = posts["lang"].value_counts()
     yield "languages", len(counts.drop(UNKNOWN, errors="ignore")), False, _listed(counts)
 
@@ -88,11 +126,16 @@ def _contents(read: pd.DataFrame, written: pd.DataFrame, posts: pd.DataFrame) ->
         detail = f"A spreadsheet rounded them, as in {damaged.iloc[0]}. Use the original file."
     yield "damaged ids", len(damaged), len(damaged) > 0, detail
     shared = int(posts["id"].duplicated(keep=False).sum())
-    yield "shared ids", shared, shared > 0, "Posts with the same id and different texts."
+    yield (
+        "shared ids",
+        shared,
+        shared > 0,
+        _said(shared, "Posts with the same id and different texts.", "Each id has one text."),
+    )
 
 
 def _classes(labelled: pd.DataFrame) -> pd.DataFrame:
-    groups = labelled.assign(length=labelled["text"].str.len()).groupby("label")
+    groups = labelled.groupby("label")
     table = pd.DataFrame(
         {
             "posts": groups.size(),
@@ -104,20 +147,25 @@ def _classes(labelled: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("posts", ascending=False, kind="stable")
 
 
-def _balance(posts: pd.DataFrame, classes: pd.DataFrame) -> Iterator[Finding]:
+def _balance(posts: pd.DataFrame, classes: pd.DataFrame, hint: str) -> Iterator[Finding]:
     counts, missing = classes["posts"], int((posts["label"] == "").sum())
     if counts.empty:
-        yield "classes", 0, False, "No labels: give --label-column or --labels to check for leaks."
+        advice = "No labels. To check for leaks, give `label_column=` or `labels=`."
+        yield "classes", 0, False, f"{advice} {hint}".strip()
         return
-    advice = " Fold them into two with --label-map." if len(counts) > 2 else ""
-    advice = " A study needs two." if len(counts) == 1 else advice
-    yield "classes", len(counts), len(counts) != 2, _listed(counts) + advice
+    advice = " A study needs two or more." if len(counts) == 1 else ""
+    yield "classes", len(counts), len(counts) == 1, _listed(counts) + advice
     share = counts.iloc[0] / counts.sum()
     detail = (
         f"Posts in the smallest class. Always answering {counts.index[0]!r} is {share:.0%} right."
     )
     yield "class balance", int(counts.iloc[-1]), bool(share > 0.8), detail
-    yield "unlabelled posts", missing, missing > 0, "They are left out of training."
+    yield (
+        "unlabelled posts",
+        missing,
+        missing > 0,
+        _said(missing, "They are left out of training.", "Every post has a label."),
+    )
 
 
 def _authors(
@@ -139,7 +187,11 @@ def _authors(
     detail = f"{user} wrote {shares.max():.0%} of the posts labelled {label!r}."
     yield "busiest author", int(counts[label, user]), bool(shares.max() > 0.2), detail
     mixed = int((named.groupby("user")["label"].nunique() > 1).sum())
-    detail = "A study of authors needs one label for each; a study of posts does not."
+    detail = _said(
+        mixed,
+        "Their posts can be judged one by one, but not as a feed.",
+        "Each author has one label.",
+    )
     yield "authors with conflicting labels", mixed, mixed > 0, detail
 
 
@@ -147,25 +199,36 @@ def _copies(
     posts: pd.DataFrame, labelled: pd.DataFrame, conflicts: pd.DataFrame
 ) -> Iterator[Finding]:
     copies = int(posts["copy"].duplicated().sum())
-    detail = "Posts that repeat, or nearly, an earlier one."
+    detail = _said(
+        copies,
+        "Posts that repeat an earlier one, or nearly. Folds keep them together.",
+        "No post repeats another.",
+    )
     yield "near-copies", copies, copies > len(posts) / 5, detail
     if labelled.empty:
         return
-    example = f" One is {conflicts.index[0][:60]!r}." if len(conflicts) else ""
-    detail = f"Texts that are given more than one label.{example}"
+    detail = "Each text has one label."
+    if len(conflicts):
+        detail = f"Texts that are given more than one label. One is {conflicts.index[0][:60]!r}."
     yield "conflicting labels", len(conflicts), len(conflicts) > 0, detail
     across = int((labelled.groupby("copy")["label"].transform("nunique") > 1).sum())
-    detail = "Posts with a copy or near-copy in another class."
+    detail = _said(
+        across,
+        "Posts with a copy or near-copy in another class.",
+        "No post has a copy in another class.",
+    )
     yield "near-copies across classes", across, across > 0, detail
 
 
-def _confounds(labelled: pd.DataFrame, words: pd.DataFrame) -> Iterator[Finding]:
+def _confounds(
+    labelled: pd.DataFrame, words: pd.DataFrame, marks: pd.DataFrame
+) -> Iterator[Finding]:
     classes = labelled["label"].nunique()
     if classes < 2:
         return
     traits = {
         "language": labelled["lang"],
-        "length": _deciles(labelled["text"].str.len()),
+        "length": _deciles(labelled["length"]),
         "time": _deciles(labelled["time"]),
         "reposting": labelled["is_repost"],
     }
@@ -173,18 +236,26 @@ def _confounds(labelled: pd.DataFrame, words: pd.DataFrame) -> Iterator[Finding]
         if trait.nunique() < 2 and name != "language":
             continue
         score = _alone(trait, labelled["label"])
-        detail = f"{name.capitalize()} alone has a balanced accuracy of {score:.2f}"
-        detail += f"; chance is {1 / classes:.2f}."
+        telling = (score - 1 / classes) / (1 - 1 / classes) >= CONFOUND
+        detail = f"{name.capitalize()} {'gives' if telling else 'does not give'} the class away: "
+        detail += (
+            f"alone it has a balanced accuracy of {score:.2f}, and chance is {1 / classes:.2f}."
+        )
         if name == "language":
             for label, codes in list(trait.groupby(labelled["label"]))[:4]:
                 detail += f" {label}: {_listed(codes.value_counts(), 3)}"
-        telling = (score - 1 / classes) / (1 - 1 / classes) >= CONFOUND
         yield f"{name} by class", trait.nunique(), telling, detail
-    listed = "; ".join(
-        f"{word.word} ({word.share:.0%} of {word.label}, {word.share_elsewhere:.1%} of the rest)"
-        for word in words.head(5).itertuples()
-    )
-    yield "giveaway words", len(words), len(words) > 0, listed or "No common word marks one class."
+    for name, one, table in (("words", "word", words), ("punctuation", "punctuation mark", marks)):
+        listed = "; ".join(
+            f"{found!r} ({share:.0%} of {label}, {elsewhere:.1%} of the rest)"
+            for found, label, _, share, elsewhere in table.head(5).itertuples(index=False)
+        )
+        yield (
+            f"giveaway {name}",
+            len(table),
+            bool(listed),
+            listed or f"No {one} gives a class away.",
+        )
 
 
 def _deciles(values: pd.Series) -> pd.Series:
@@ -204,15 +275,26 @@ def _alone(trait: pd.Series, labels: pd.Series) -> float:
     return max(1 / len(sizes), float(((counts * right).sum(axis=0) / sizes).mean()))
 
 
-def _giveaways(labelled: pd.DataFrame) -> pd.DataFrame:
-    """Words, hashtags, handles and link hosts that are common in one class and rare elsewhere."""
+def _words(text: str) -> set[str]:
+    """With hashtags, handles and the hosts of links."""
+    return {found[1] or found[0] for found in _WORD.finditer(text.lower())}
+
+
+def _punctuation(text: str) -> set[str]:
+    """With line breaks. Outside links, since their host is among the words."""
+    return set(_MARK.findall(text)) - {""}
+
+
+def _giveaways(
+    labelled: pd.DataFrame, texts: pd.Index, parts: Callable[[str], set[str]]
+) -> pd.DataFrame:
+    """The `parts` of a text that are common in one class and rare elsewhere."""
     counts: dict[str, Counter[str]] = {}
-    for label, texts in labelled.groupby("label")["text"]:
-        counts[label] = Counter(
-            word
-            for text in texts.tolist()
-            for word in {found[1] or found[0] for found in _WORD.finditer(text.lower())}
-        )
+    for label, numbers in labelled.groupby("label")["text"]:
+        counts[label] = Counter()
+        for start in range(0, len(numbers), BATCH_ROWS):
+            batch = texts[numbers.iloc[start : start + BATCH_ROWS]].tolist()
+            counts[label].update(chain.from_iterable(map(parts, batch)))
     rows, sizes, everywhere = [], labelled["label"].value_counts(), Counter[str]()
     for words in counts.values():
         everywhere.update(words)

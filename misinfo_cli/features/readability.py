@@ -1,7 +1,7 @@
 """Readability indices: the paper's "subject-specific" family.
 
-They are textstat's, unrounded, on the post without its links, mentions and hashtags. textstat
-judges each word once, and each post is counted once for all nine. A post with no word, or mostly
+They are textstat's, unrounded, on the post without its links, mentions and hashtags. Each word
+is judged once, and each post is counted once for all nine. A post with no word, or mostly
 in another script than Latin, has no index.
 
 W is the number of words, S of sentences, Y of syllables.
@@ -9,9 +9,10 @@ W is the number of words, S of sentences, Y of syllables.
 
 import math
 import re
-import warnings
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -140,22 +141,26 @@ def _count_sentences(text: str) -> int:
 
 @lru_cache(_CACHED_WORDS)
 def _syllables(word: str, lang: str) -> int:
-    return _textstat(lang).syllable_count(word)
+    """As textstat does: one more than the places where the word may be hyphenated."""
+    parts = re.sub(r"[^\w\s]", "", word.lower()).split()
+    return sum(len(_hyphenator(lang).positions(part)) + 1 for part in parts)
 
 
 @lru_cache(_CACHED_WORDS)
 def _syllables_if_unfamiliar(word: str) -> int:
     """0 for a word on Dale and Chall's list of those that children know."""
-    return _syllables(word, "en") if _textstat("en").is_difficult_word(word, 0) else 0
+    return 0 if word in _easy_words() else _syllables(word, "en")
 
 
 @cache
-def _textstat(lang: str) -> Any:
-    """An instance for each language, since the module's own has one language for the process."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*pkg_resources")
-        from textstat.textstat import textstatistics
+def _hyphenator(lang: str) -> Any:
+    from pyphen import Pyphen
 
-    statistics = textstatistics()
-    statistics.set_lang({"en": "en_US"}.get(lang, lang))
-    return statistics
+    return Pyphen(lang={"en": "en_US"}.get(lang, lang))
+
+
+@cache
+def _easy_words() -> frozenset[str]:
+    """textstat's list. Importing textstat would need a setuptools that has `pkg_resources`."""
+    path = distribution("textstat").locate_file("textstat/resources/en/easy_words.txt")
+    return frozenset(line.strip() for line in Path(str(path)).read_text("utf-8").splitlines())

@@ -33,5 +33,6 @@ def replacing(paths: Iterable[Path]) -> Iterator[None]:
 def check_input(status: os.stat_result) -> None:
     """Refuse a file that the output would replace, under whatever name it was reached."""
     for path, replaced in _replaced.get():
-        if status.st_size and os.path.samestat(status, replaced):
+        # Some file systems of Windows give every file the number 0.
+        if status.st_size and status.st_ino and os.path.samestat(status, replaced):
             raise InputError(f"{path} is also an input. Write the output somewhere else.")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.io.entities import tags_in
-from misinfo_cli.io.output import as_text
+from misinfo_cli.io.spelling import as_text
 
 _NO_TAGS = ("", "[]", "nan", "NaN", "NA", "N/A", "None", "null", "NULL")
 _PUNCTUATION = "[]'\",;|#＃，、"

@@ -3,8 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.destinations import descriptor, replacing
+from misinfo_cli.io.display import write_latex, write_markdown
 from misinfo_cli.io.formulas import escaped
 from misinfo_cli.io.scratch import scratch_folder
+from misinfo_cli.io.spelling import as_text, spell_times
 
 Frames = Iterable[pd.DataFrame]
-
-_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 @contextmanager
@@ -35,13 +35,19 @@ def atomic_path(path: Path) -> Iterator[Path]:
                 shutil.copyfileobj(written, target)
         return
     path = path.resolve()
-    with scratch_folder(path.parent) as folder:
+    with scratch_folder(path.parent, for_file=path) as folder:
         yield (partial := folder / path.name)
         with partial.open("r+b") as written:  # Windows syncs only what is open for writing
             os.fsync(written.fileno())
         if path.exists():
             shutil.copymode(path, partial)
-        partial.replace(path)
+        try:
+            partial.replace(path)
+        except PermissionError as error:  # Windows does not replace a file that is open
+            raise InputError(
+                f"{path} can't be replaced. Close any program that has it open, or choose "
+                "another name."
+            ) from error
 
 
 def format_of(path: Path) -> str:
@@ -49,8 +55,8 @@ def format_of(path: Path) -> str:
     if descriptor(path) is not None or str(path) == os.devnull:
         return "csv"
     name = path.suffix.lower().removeprefix(".")
-    if name not in WRITERS:
-        raise InputError(f"{path}: unknown table format. End the name in .{', .'.join(WRITERS)}.")
+    if name not in _FORMATS:
+        raise InputError(f"{path}: unknown table format. End the name in .{', .'.join(_FORMATS)}.")
     return name
 
 
@@ -59,40 +65,24 @@ def write_table(table: pd.DataFrame | Frames, path: Path | str, format: str | No
     path = Path(path)
     format = format or format_of(path)
     with replacing([path]), atomic_path(path) as partial, partial.open("wb") as stream:
-        write_stream(table, stream, format)
+        if format == "xlsx":  # beside the output, so that no post is left in TMPDIR
+            _write_xlsx(_checked(table), stream, partial.parent)
+        else:
+            write_stream(table, stream, format)
 
 
 def write_stream(table: pd.DataFrame | Frames, stream: BinaryIO, format: str) -> None:
     """Write a table, or batches that share their columns, to an open stream."""
-    WRITERS[format]([table] if isinstance(table, pd.DataFrame) else _checked(table), stream)
+    _FORMATS[format](_checked(table), stream)
 
 
-def _checked(frames: Frames) -> Frames:
+def _checked(table: pd.DataFrame | Frames) -> Frames:
     columns = None
-    for frame in frames:
+    for frame in [table] if isinstance(table, pd.DataFrame) else table:
         columns = frame.columns if columns is None else columns
         if not frame.columns.equals(columns):
             raise ValueError("the batches differ in their columns; `same_columns` lines them up")
         yield frame
-
-
-def as_text(column: pd.Series) -> pa.Array:
-    """A column as it is spelled in CSV: ISO dates, `true` and `false`, nothing for missing."""
-    values = pa.array(_spell_times(column), from_pandas=True)
-    values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-    return values.cast(pa.large_string()).fill_null("")
-
-
-def _spell_times(column: pd.Series) -> pd.Series:
-    """Times with a zone are moments, written in UTC; times without one are dates."""
-    if column.dtype.kind != "M":
-        return column.where(column.isna(), column.astype(str)) if column.dtype == object else column
-    times = pa.array(column).cast(pa.timestamp("s"), safe=False)
-    if column.dt.tz is None:
-        text = times.cast(pa.date32()).cast(pa.string())
-    else:
-        text = pc.replace_substring_regex(times.cast(pa.string()), r" (.*)", r"T\1Z")
-    return pd.Series(text.to_pandas().array, index=column.index)
 
 
 def _delimited(separator: str) -> Callable[[Frames, BinaryIO], None]:
@@ -129,7 +119,7 @@ def _delimited(separator: str) -> Callable[[Frames, BinaryIO], None]:
 
 def _json_records(frames: Frames) -> Iterator[str]:
     for frame in frames:
-        spelled = pd.DataFrame({name: _spell_times(column) for name, column in frame.items()})
+        spelled = pd.DataFrame({name: spell_times(column) for name, column in frame.items()})
         for record in pa.Table.from_pandas(spelled, preserve_index=False).to_pylist():
             yield json.dumps(record, ensure_ascii=False, default=str)
 
@@ -156,29 +146,23 @@ def _write_parquet(frames: Frames, stream: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def _write_xlsx(frames: Frames, stream: BinaryIO) -> None:
-    import xlsxwriter
-
-    options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
-    with xlsxwriter.Workbook(stream, options | {"nan_inf_to_errors": True}) as book:
-        sheet = book.add_worksheet()
-        # The default handler still takes "{=1+1}" for a formula.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        row = 0
-        for frame in frames:
-            spelled = [_spell_times(column) for _, column in frame.items()]
-            cells = [column.astype(object).where(column.notna(), None) for column in spelled]
-            header = [list(frame.columns)] if row == 0 else []
-            for values in (*header, *zip(*cells, strict=True)):
-                if sheet.write_row(row, 0, values):
-                    raise InputError(
-                        f"Row {row + 1:,} does not fit a spreadsheet ({_XLSX_ROWS:,} rows, "
-                        f"{_XLSX_COLUMNS:,} columns, {_XLSX_CHARACTERS:,} characters a cell). "
-                        "Write .csv or .parquet instead."
-                    )
-                row += 1
+def _sheet_rows(frames: Frames) -> Iterator[Sequence[object]]:
+    for number, frame in enumerate(frames):
+        spelled = [spell_times(column) for _, column in frame.items()]
+        cells = [column.astype(object).where(column.notna(), None) for column in spelled]
+        if number == 0:
+            yield list(frame.columns)
+        yield from zip(*cells, strict=True)
 
 
+def _write_xlsx(frames: Frames, stream: BinaryIO, near: Path | None = None) -> None:
+    from misinfo_cli.io.xlsx import write_rows
+
+    with nullcontext(near) if near else scratch_folder() as folder:
+        write_rows(_sheet_rows(frames), stream, folder)
+
+
+#: The formats that `tables` reads back.
 WRITERS: dict[str, Callable[[Frames, BinaryIO], None]] = {
     "csv": _delimited(","),
     "tsv": _delimited("\t"),
@@ -187,3 +171,4 @@ WRITERS: dict[str, Callable[[Frames, BinaryIO], None]] = {
     "parquet": _write_parquet,
     "xlsx": _write_xlsx,
 }
+_FORMATS = WRITERS | {"md": write_markdown, "tex": write_latex}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 from xml.etree.ElementTree import Element, ParseError, tostring
 
 import pandas as pd
@@ -46,7 +46,7 @@ def read_author(source: Source) -> tuple[dict[str, str], list[str]]:
         raise InputError(f"{source.name} is broken XML ({error}).") from error
     if root.tag != "author":
         raise InputError(f"{source.name} is XML, but not a PAN author: its root is <{root.tag}>.")
-    path = PurePosixPath(source.name)
+    path = PurePath(source.name)
     folder = path.parent.name if re.fullmatch("[a-z]{2}", path.parent.name) else ""
     posts = ["".join(post.itertext()) for post in root.iter("document")]
     return {"id": path.stem, "lang": folder} | root.attrib, posts

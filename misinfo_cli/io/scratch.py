@@ -1,5 +1,7 @@
 """Temporary folders. One that a killed run left behind is removed by a later run."""
 
+import errno
+import os
 import shutil
 import socket
 import tempfile
@@ -11,24 +13,47 @@ from pathlib import Path
 
 import filelock
 
+from misinfo_cli.core.errors import InputError, MisinfoError
+
 # A lock on a shared disk may not show on other hosts, so each host sweeps only its own.
 _PREFIX = f".misinfo-{socket.gethostname()[:40]}-"
 _LOCK = ".lock"
 #: A younger folder may be about to be locked.
 _GRACE_SECONDS = 5
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+def scratch_folder(parent: Path | None = None, for_file: Path | None = None) -> Iterator[Path]:
     """An empty, private folder in `parent` or `TMPDIR`, for the length of the block."""
-    parent = parent or Path(tempfile.gettempdir())
-    _sweep(parent)
-    with (
-        tempfile.TemporaryDirectory("", _PREFIX, parent, ignore_cleanup_errors=True) as name,
-        filelock.FileLock(Path(name, _LOCK), thread_local=False),
-    ):
-        Path(name, "files").mkdir()
-        yield Path(name, "files")
+    with full_disk_named(for_file or parent):
+        parent = parent or Path(tempfile.gettempdir())
+        _sweep(parent)
+        with (
+            tempfile.TemporaryDirectory("", _PREFIX, parent, ignore_cleanup_errors=True) as name,
+            filelock.FileLock(Path(name, _LOCK), thread_local=False),
+        ):
+            Path(name, "files").mkdir()
+            yield Path(name, "files")
+
+
+@contextmanager
+def full_disk_named(path: Path | None = None) -> Iterator[None]:
+    """Say where the room ran out: at `path`, or else in the temporary folder."""
+    try:
+        yield
+    except MisinfoError:
+        raise
+    except Exception as error:
+        # DuckDB and Arrow pass on only the system's words.
+        cause = next((words for words in map(os.strerror, _FULL) if words in str(error)), None)
+        if cause is None:
+            raise
+        if path:
+            raise InputError(f"{path}: {cause}. Make room, or write somewhere else.") from error
+        raise InputError(
+            f"The temporary folder {tempfile.gettempdir()}: {cause}. Make room, or set TMPDIR."
+        ) from error
 
 
 @cache
@@ -36,5 +61,7 @@ def _sweep(parent: Path) -> None:
     for folder in parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):  # it is in use, or another user's
             if not folder.is_symlink() and time.time() - folder.stat().st_mtime > _GRACE_SECONDS:
+                # Windows does not remove a lock's file while the lock is held.
                 with filelock.FileLock(folder / _LOCK, blocking=False):
-                    shutil.rmtree(folder)
+                    pass
+                shutil.rmtree(folder)

@@ -1,12 +1,15 @@
 """Keep some of the posts, and count the others by reason."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import names
@@ -14,6 +17,7 @@ from misinfo_cli.io.labels import as_key
 from misinfo_cli.io.language import UNKNOWN, language_code
 from misinfo_cli.io.posts import Inputs, Reading, read_posts
 from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.spelling import as_text
 from misinfo_cli.io.spool import same_columns
 from misinfo_cli.io.tables import is_json, listed, read_list
 from misinfo_cli.io.unpacking import find_sources
@@ -30,6 +34,8 @@ class Selection:
     start: pd.Timestamp | None = None
     end: pd.Timestamp | None = None
     users: Collection[str] = ()
+    #: Words or phrases, of which a post has to have one, in any case.
+    contains: Collection[str] = ()
 
     def __post_init__(self) -> None:
         for name in self.languages:
@@ -64,6 +70,11 @@ class Selection:
             yield "before `start=`", posts["time"] < self.start
         if self.end:
             yield "after `end=`", posts["time"] > self.end
+        if self.contains:
+            found = pc.match_substring_regex(
+                as_text(posts["text"]), "(?i)" + _any_of(self.contains)
+            )
+            yield "without a keyword", ~pd.Series(found.to_numpy(zero_copy_only=False), posts.index)
         if self.languages:
             wanted = [UNKNOWN, *map(language_code, self.languages)]
             yield "in other languages", ~posts["lang"].isin(wanted)
@@ -83,13 +94,41 @@ def convert(
     return batches if _is_one_table(inputs) else same_columns(batches)
 
 
+def convert_posts(
+    inputs: Inputs,
+    reading: Reading | None = None,
+    *,
+    lang: str | Collection[str] = (),
+    start: str | date | None = None,
+    end: str | date | None = None,
+    users: str | Collection[str] = (),
+    contains: str | Collection[str] = (),
+    label: str | None = None,
+) -> pd.DataFrame:
+    """The whole post table, as `posts convert` writes it. `start` and `end` are included."""
+    order = reading.date_order if reading else None
+    selection = Selection(
+        strings(lang),
+        parse_moment(start, "`start=`", order),
+        parse_moment(end, "`end=`", order, last=True),
+        strings(users),
+        strings(contains),
+    )
+    return pd.concat(convert(inputs, reading, selection, label), ignore_index=True)
+
+
+def strings(given: str | Iterable[str]) -> list[str]:
+    """A list of texts, for which one text may stand."""
+    return [given] if isinstance(given, str) else list(map(str, given))
+
+
 def parse_moment(
-    text: str | None, option: str, order: str | None = None, *, last: bool = False
+    text: str | date | None, option: str, order: str | None = None, *, last: bool = False
 ) -> pd.Timestamp | None:
     """An option's time in UTC. A year, a month or a day gives its first second, or its `last`."""
     if text is None:
         return None
-    text = text.strip()
+    text = str(text).strip()
     parts = len(text.split("-")) if text[:4].isdecimal() and len(text) in (4, 7) else 3
     full = text + "-01" * (3 - parts)
     try:
@@ -108,6 +147,15 @@ def read_users(path: PathLike) -> list[str]:
     """User ids or handles, one a line or in a table; a profile's address stands for its handle."""
     users = pd.Series(read_list(path, (*names.USER, "id")), dtype="str")
     return users.str.replace(r"^https?://\S*/([^/?]+)/?(?:\?.*)?$", r"\1", regex=True).tolist()
+
+
+def _any_of(keywords: Iterable[str]) -> str:
+    """A keyword may end inside a word, so `vaccin` finds `vaccines`, but `dam` not `Amsterdam`."""
+    patterns = []
+    for keyword in keywords:
+        start = r"(?:^|[^\p{Latin}\d])" if keyword[:1].isascii() and keyword[:1].isalnum() else ""
+        patterns.append(start + r"\s+".join(map(re.escape, keyword.split())))
+    return "|".join(patterns)
 
 
 def _is_one_table(inputs: Inputs) -> bool:

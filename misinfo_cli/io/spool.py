@@ -3,10 +3,13 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
+
+from misinfo_cli.io.scratch import full_disk_named
 
 _IN_MEMORY = 32 << 20
 
@@ -24,13 +27,17 @@ class Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with suppress(OSError):  # on a full disk, it would try again to write what is left
+            self._file.close()
 
     def put(self, value: Any) -> Ticket:
         """Store a value."""
         data = pickle.dumps(value, protocol=5)
-        place = self._file.seek(0, 2)
-        return place, self._file.write(pa.compress(data, "lz4_raw", asbytes=True)), len(data)
+        with full_disk_named():
+            place = self._file.seek(0, 2)
+            stored = self._file.write(pa.compress(data, "lz4_raw", asbytes=True))
+            self._file.flush()
+        return place, stored, len(data)
 
     def get(self, ticket: Ticket) -> Any:
         """A value that `put` stored."""

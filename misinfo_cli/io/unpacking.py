@@ -1,6 +1,7 @@
 """Turn INPUT arguments (files, folders, archives, `-`) into readable files."""
 
 import bz2
+import glob
 import gzip
 import io
 import lzma
@@ -55,7 +56,11 @@ def find_sources(inputs: Iterable[PathLike] | PathLike) -> Iterator[Source]:
                 check_input(os.fstat(sys.stdin.fileno()))
             yield from _spooled("stdin", sys.stdin.buffer)
         elif path.is_dir():
-            files = [file for file in sorted(path.rglob("*")) if file.is_file()]
+            files = [
+                file
+                for file in sorted(path.rglob("*"), key=lambda file: file.parts)
+                if file.is_file()
+            ]
             found = [file for file in files if _is_data(file.relative_to(path).as_posix())]
             if not found:
                 raise InputError(f"{path} holds no data files.")
@@ -66,6 +71,9 @@ def find_sources(inputs: Iterable[PathLike] | PathLike) -> Iterator[Source]:
         elif path.exists():
             with path.open("rb") as pipe:
                 yield from _spooled(str(name), pipe)
+        # Windows' shells leave wildcards to the program.
+        elif matches := sorted(glob.glob(str(name), recursive=True)):  # noqa: PTH207
+            yield from find_sources(matches)
         else:
             raise InputError(f"{path}: no such file or folder.")
 

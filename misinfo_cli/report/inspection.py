@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from misinfo_cli.explore.inspection import Inspection
+from misinfo_cli import __version__
+from misinfo_cli.explore.inspection import CONFOUND, GIVEAWAY_RATIO, GIVEAWAY_SHARE, Inspection
 from misinfo_cli.report.charts import BLUE, COLOURS, bars, chart, shorten
 from misinfo_cli.report.page import Page, Section
 
@@ -29,12 +30,33 @@ def inspection_page(found: Inspection) -> Page:
             "A model will lean on these. Remove those that come from how the posts were gathered."
         )
         sections.append(Section("Words that give the label away", text, table=found.words[:_ROWS]))
+    if len(marks := found.punctuation[:_ROWS]):
+        text = "One class may have been cleaned or gathered in another way. Treat both alike."
+        table = marks.assign(mark=marks["mark"].replace("\n", "line break"))
+        sections.append(Section("Punctuation that gives the label away", text, table=table))
     if len(conflicts := found.conflicts.iloc[:_ROWS, :_ROWS]):
         table = conflicts.add_prefix("labelled ").reset_index()
         sections.append(Section("Texts with conflicting labels", table=table))
     lines = [f"{row.check.capitalize()}: {row.detail}" for row in warned.itertuples()]
     opening = "Look at these before training." if lines else "No check gave a warning."
-    return Page("Inspection of posts", "\n\n".join([opening, *lines]), sections)
+    return Page("Inspection of posts", "\n\n".join([opening, *lines]), sections, _methods(found))
+
+
+def _methods(found: Inspection) -> str:
+    posts = found.findings.set_index("check")["count"]["posts"]
+    text = (
+        f"We checked {posts:,} posts with misinfo {__version__}. Posts with the same id and text "
+        "were counted once. Near-copies were found with MinHash (Broder, 1997) on words and word "
+        "pairs, at a Jaccard similarity of 0.6 or more."
+    )
+    if len(found.classes) < 2:
+        return text
+    return (
+        f"{text} Language, length, time or reposting was called a confound if it alone had a "
+        f"leave-one-out balanced accuracy {CONFOUND:.0%} of the way from chance to perfect. A word "
+        f"or a punctuation mark was called a giveaway if it was in {GIVEAWAY_SHARE:.0%} or more of "
+        f"one class's posts, and {GIVEAWAY_RATIO} times rarer in the others."
+    )
 
 
 def _languages(counts: pd.DataFrame) -> Figure:

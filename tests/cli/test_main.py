@@ -67,7 +67,7 @@ def test_our_own_fault_is_one_line_unless_debugging(misinfo, monkeypatch):
 
 
 def test_a_closed_pipe_is_no_error(posts):
-    line = f"set -o pipefail; {MISINFO} posts convert {posts} | head -n 1"
+    line = f"set -o pipefail; {MISINFO} posts convert -q {posts} | head -n 1"
     done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
     assert (done.returncode, done.stderr, done.stdout[:7]) == (0, "", "id,user")
 
@@ -100,15 +100,20 @@ def test_a_stopped_run_leaves_the_old_output(posts, tmp_path, sent, code):
     assert [*out.parent.iterdir(), *spools.iterdir()] == [out]
 
 
-@pytest.mark.parametrize("command", [("posts", "convert"), ("hkfake", "features")])
-def test_a_full_disk_is_one_line_and_leaves_the_old_output(posts, tmp_path, command):
-    (tmp_path / "out.csv").write_text("before")
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("posts convert", "out.csv"), ("posts convert", "out.xlsx"), ("hkfake features", "out.csv")],
+)
+def test_a_full_disk_is_one_line_and_leaves_the_old_output(posts, tmp_path, command, name):
+    (tmp_path / name).write_text("before")
     done = subprocess.run(
-        [MISINFO, *command, posts, "-o", tmp_path / "out.csv"],
+        [MISINFO, *command.split(), "-q", posts, "-o", tmp_path / name],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
         capture_output=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000)),
     )
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1), done.stderr
+    assert str(tmp_path).encode() in done.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["before"]
 
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from misinfo_cli.core.errors import InputError
@@ -62,3 +63,23 @@ print(loaded(0), *isolated_map(loaded, [0]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "[False, False]\n[False, True] [True, False]", done.stderr
+
+
+@pytest.mark.parametrize("mapper", [parallel_map, isolated_map])
+def test_a_killed_worker_says_to_lower_jobs(mapper):
+    with pytest.raises(InputError, match="Lower `jobs=`"):
+        list(mapper(lambda _: psutil.Process().kill(), [0, 1], jobs=2))
+
+
+def test_a_worker_whose_parent_died_as_it_started_leaves():
+    (parent := subprocess.Popen([sys.executable, "-c", ""])).wait()
+    script = (
+        f"import time, misinfo_cli.core.workers as w; w._start_worker({parent.pid}); time.sleep(20)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 1
+
+
+def test_loky_still_has_the_limit_that_we_lift():
+    from joblib.externals.loky import process_executor
+
+    assert process_executor._MAX_MEMORY_LEAK_SIZE > 0

@@ -6,7 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from misinfo_cli.explore.hashtag_filter import HONG_KONG_SEEDS, HashtagFilter, read_hashtags
+from misinfo_cli.explore.hashtag_filter import (
+    HONG_KONG_SEEDS,
+    HashtagFilter,
+    filter_posts,
+    read_hashtags,
+)
 
 TAGS = [
     ["HK", "police", "Police"],
@@ -121,3 +126,10 @@ def test_it_agrees_with_the_definition_across_files(tmp_path_factory, lists, thr
     table[1:].to_csv(folder / "2.csv", index=False)
     kept = pd.concat(HashtagFilter(["a"], threshold).posts(folder))
     assert kept["id"].tolist() == [str(row) for row, tags in enumerate(sets) if tags & wanted]
+
+
+def test_the_filter_from_python():
+    table = pd.DataFrame({"text": ["#a #b", "#b", "#c"], "lang": "en"})
+    posts, hashtags = filter_posts(table, "a", threshold=0)
+    assert posts["text"].tolist() == ["#a #b", "#b"]
+    assert hashtags["hashtag"].tolist() == ["a", "b"]

@@ -53,6 +53,19 @@ def test_duplicates_near_copies_and_imbalance(posts):
     assert warnings(posts) == {"near-copies across classes": 2}
 
 
+def test_giveaway_punctuation(posts):
+    posts.loc[posts.eval("label == 'a' and index < 60"), "text"] += " ,"
+    assert warnings(posts) == {"giveaway punctuation": 1}
+    assert inspect_posts(posts).punctuation.to_numpy().tolist() == [[",", "a", 30, 0.3, 0]]
+
+
+def test_without_labels_the_likely_column_is_offered(misinfo, posts):
+    result = misinfo(
+        "posts", "inspect", "-", stdin=posts.rename(columns={"label": "kind"}).to_csv()
+    )
+    assert "--label-column or --labels. They may be in 'kind' (a, b)." in result.out
+
+
 def test_a_giveaway_word(posts):
     posts.loc[posts.eval("label == 'a' and index < 60"), "text"] += " (Reuters)"
     assert inspect_posts(posts).words.to_numpy().tolist() == [["reuters", "a", 30, 0.3, 0]]

@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -20,7 +21,10 @@ def indices(text):
 
 
 def unrounded_textstat(lang):
-    statistics = type(readability._textstat(lang))()
+    with warnings.catch_warnings(action="ignore"):
+        from textstat.textstat import textstatistics
+
+    statistics = textstatistics()
     statistics.set_lang({"en": "en_US"}.get(lang, lang))
     statistics.set_rounding(False)
     return statistics

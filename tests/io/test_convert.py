@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from misinfo_cli.io.output import WRITERS, write_table
 from misinfo_cli.io.posts import COLUMNS, read_posts
-from misinfo_cli.io.selection import convert
+from misinfo_cli.io.selection import convert, convert_posts
 
 POSTS = """tweet_id,user_id,screen_name,created_at,lang,full_text,label
 007,1,Ann,2019-06-09T23:59:59Z,en,Tom &amp;amp; Jerry #TV,Fake
@@ -153,3 +153,17 @@ def test_the_post_table_survives_every_writer(tmp_path_factory, format, texts, s
     write_table(table, path)
     assert tuple(table.columns) == (*COLUMNS, "note")
     pd.testing.assert_frame_equal(pd.concat(convert(path)), table)
+
+
+def test_keywords(misinfo):
+    texts = ["#Vaccines harm", "Amsterdam", "the DAM\nbroke", "新疫苗來了", "c++ (5G)", "other"]
+    table = pd.DataFrame({"text": texts, "lang": "en"})
+    options = ["--contains", "vaccin,dam broke", "--contains", "疫苗,(5g)"]
+    result = misinfo("posts", "convert", "-", *options, stdin=table.to_csv())
+    assert result.table["text"].tolist() == [texts[0], *texts[2:5]]
+    assert "2 without a keyword" in result.err
+    assert convert_posts(table, contains="dam")["text"].tolist() == [texts[2]]
+
+
+def test_a_wildcard_that_the_shell_left(posts):
+    assert len(convert_posts(str(posts.with_name("*.csv")), end="2019-06")) == 2

@@ -1,14 +1,19 @@
+import errno
 import io
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.output import write_stream, write_table
 from misinfo_cli.io.posts import is_translated
+from misinfo_cli.io.scratch import scratch_folder
 from misinfo_cli.io.tables import read_table
 
 RUNS = [
@@ -70,3 +75,40 @@ def test_a_column_called_original_text_is_no_translation():
     posts = pd.DataFrame(rows, columns=["lang", "text", "original_text", "right"])
     assert is_translated(posts).tolist() == posts["right"].tolist()
     assert is_translated(posts.assign(translated_from="zh")).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("t.md", r"| \[a\](b) \| \<i\> macro_f1 \_x\_ 5% \\input{y} | \>0.999 (0.500–1.000) |"),
+        (
+            "t.tex",
+            r"{[}a{]}(b) \textbar{} \textless{}i\textgreater{} macro\_f1 \_x\_ 5\% "
+            r"\textbackslash{}input\{y\} & \textgreater{}0.999 (0.500--1.000) \\",
+        ),
+    ],
+)
+def test_a_table_for_a_paper(tmp_path, name, row):
+    text = "[a](b) | <i>\nmacro_f1 _x_ 5% \\input{y}"
+    table = pd.DataFrame({"text": [text], "p": 0.9999, "p_low": 0.5, "p_high": 1.0})
+    write_table(table, tmp_path / name)
+    assert row in (tmp_path / name).read_text("utf-8").splitlines()
+
+
+def test_saving_under_windows_rules(tmp_path, monkeypatch):
+    """It syncs only a file that is open for writing, and does not replace one that is open."""
+
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(os, "fsync", lambda descriptor: os.write(descriptor, b""))
+    write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.csv")
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(InputError, match="Close any program"):
+        write_table(pd.DataFrame({"a": [2]}), tmp_path / "t.csv")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["a\n1\n"]
+
+
+def test_a_full_temporary_folder_is_named():
+    with pytest.raises(InputError, match="set TMPDIR"), scratch_folder():
+        raise RuntimeError(f"IO Error: could not write: {os.strerror(errno.ENOSPC)}")
