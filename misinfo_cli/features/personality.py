@@ -78,6 +78,8 @@ class Reference:
     directions: np.ndarray
     centres: np.ndarray
     spreads: np.ndarray
+    #: False in the copies inside model files of format 1, which int8 would move by about 0.01.
+    int8: bool = True
 
     def rows(self, langs: Sequence[str]) -> list[int]:
         """Each language's row in the norms."""
@@ -87,7 +89,7 @@ class Reference:
     def to_bytes(self) -> bytes:
         """The contents of a reference file."""
         about = {"format": FORMAT, "model": self.model, "revision": self.revision}
-        about |= {"languages": list(self.languages), "traits": list(TRAITS)}
+        about |= {"languages": list(self.languages), "traits": list(TRAITS), "int8": self.int8}
         arrays = {"directions": self.directions, "centres": self.centres, "spreads": self.spreads}
         arrays = {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
         return save(arrays, {"about": json.dumps(about)})
@@ -117,7 +119,15 @@ def open_reference(path: Path | None = None) -> Reference:
             raise ValueError("its parts do not fit")
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a usable personality reference ({error}).") from error
-    return Reference(about["model"], about["revision"], languages, directions, centres, spreads)
+    return Reference(
+        about["model"],
+        about["revision"],
+        languages,
+        directions,
+        centres,
+        spreads,
+        about.get("int8") is True,
+    )
 
 
 def score_posts(
@@ -128,17 +138,26 @@ def score_posts(
     Zero is the usual score in the post's language, so a feed that mixes languages can be averaged.
     """
     norms = open_reference(reference)
-    vectors = embed_openings(texts, norms.model, norms.revision, jobs)
+    vectors = embed_openings(texts, norms.model, norms.revision, jobs, norms.int8)
     if vectors.shape[1] != norms.directions.shape[1]:
         raise InputError(f"{reference or BUNDLED} was not made with {norms.model} as it is now.")
     scores = project(vectors, norms.directions) - norms.centres[norms.rows(langs)]
     return pd.DataFrame(scores, columns=list(TRAITS))
 
 
-def embed_openings(texts: Sequence[str], model: str, revision: str | None, jobs: int) -> np.ndarray:
+def embed_openings(
+    texts: Sequence[str], model: str, revision: str | None, jobs: int, int8: bool = True
+) -> np.ndarray:
     """Embeddings as a reference's directions and norms are made: of each text's first tokens."""
     return embed(
-        texts, model=model, revision=revision, jobs=jobs, pooling="mean", prefix="", truncate=True
+        texts,
+        model=model,
+        revision=revision,
+        jobs=jobs,
+        pooling="mean",
+        prefix="",
+        truncate=True,
+        int8=int8,
     )
 
 

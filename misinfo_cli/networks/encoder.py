@@ -24,18 +24,22 @@ def embed(
     pooling: str | None = None,
     prefix: str | None = None,
     truncate: bool = False,
+    int8: bool = True,
 ) -> np.ndarray:
     """A float32 row of unit length for each text.
 
     `pooling` and `prefix` are the model's own unless given. A long text is read whole, in windows,
     or with `truncate` up to the model's limit. Links, mentions and masks are removed first, and a
-    text with nothing else gets zeros. A run that was stopped goes on where it was.
+    text with nothing else gets zeros. Without `int8` the arithmetic is float32, at less than half
+    the speed. A run that was stopped goes on where it was.
     """
     checkpoint = Checkpoint.fetch(model, revision)
     pooling = pooling or checkpoint.pooling()
     prefix = checkpoint.prefix() if prefix is None else prefix
-    pooler = Pooler(checkpoint, pooling, prefix, truncate)
-    identity = cache.key(runtime.VERSION, checkpoint.identity, pooling, prefix, str(truncate))
+    pooler = Pooler(checkpoint, pooling, prefix, truncate, int8)
+    identity = cache.key(
+        runtime.VERSION, checkpoint.identity, repr((pooling, prefix, truncate, int8))
+    )
     plain = [strip_entities(text) for text in texts]
     # The empty text stands in where there is no other, to learn how wide the zeros are.
     keys = {text: cache.key(identity, text) for text in set(plain) - {""} or {""}}

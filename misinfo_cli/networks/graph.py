@@ -142,3 +142,11 @@ class SmoothedGraph(Graph):
         peaks = self.node("Max", self.node("ReduceMax", inputs, axes=[2]), least)
         product = self._product(self.node("Div", inputs, peaks), name, weights)
         return self.node("Add", self.node("Mul", product, peaks), bias)
+
+
+class FloatGraph(Graph):
+    """The same network without rounding, at less than half the speed."""
+
+    def _linear(self, inputs: str, name: str) -> str:
+        matrix = self.store(f"{name}.weight", self._floats(f"{name}.weight").T)
+        return self.node("Add", self.node("MatMul", inputs, matrix), self.store(f"{name}.bias"))

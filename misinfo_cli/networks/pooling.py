@@ -40,6 +40,7 @@ class Pooler:
     pooling: str = "mean"
     prefix: str = ""
     truncate: bool = False
+    int8: bool = True
 
     def __post_init__(self) -> None:
         if self.pooling not in POOLINGS:
@@ -57,16 +58,16 @@ class Pooler:
             return iter(())
         checkpoint = self.checkpoint
         if checkpoint.overlay or (checkpoint.is_plain_bert() and not torch_models.has_cuda()):
-            pool = partial(self._pool, OnnxEncoder)
+            pool = partial(self._pool, False)
             results = parallel_map(pool, tasks, jobs=jobs, threads=True, description=description)
         else:
-            pool = partial(self._pool, TorchEncoder)
+            pool = partial(self._pool, True)
             jobs = torch_models.useful_jobs(jobs) if len(tasks) > 1 else jobs
             results = isolated_map(pool, tasks, jobs=jobs, description=description)
         return zip(tasks, results, strict=True)
 
-    def _pool(self, runtime: type, texts: Sequence[str]) -> np.ndarray:
-        encoder: Encoder = open_encoder(runtime, self.checkpoint)
+    def _pool(self, with_torch: bool, texts: Sequence[str]) -> np.ndarray:
+        encoder: Encoder = open_encoder(self.checkpoint, with_torch=with_torch, int8=self.int8)
         size = encoder.limit if self.truncate else min(encoder.limit, WINDOW)
         cut = partial(encoder.splitter.windows, prefix=self.prefix, truncate=self.truncate)
         numbered, again = tee(
@@ -80,15 +81,15 @@ class Pooler:
         return (sums / np.maximum(tokens, 1)).astype(np.float32)
 
 
-def open_encoder(runtime: type, checkpoint: Checkpoint) -> Any:
+def open_encoder(checkpoint: Checkpoint, *, with_torch: bool = False, int8: bool = True) -> Any:
     """An `OnnxEncoder` or a `TorchEncoder`, loaded once for all of a process's threads."""
     with _opening, checkpoint.loading():
-        return _open(runtime, checkpoint)
+        return _open(checkpoint, with_torch, int8)
 
 
 @lru_cache(maxsize=3)
-def _open(runtime: type, checkpoint: Checkpoint) -> Encoder:
-    return runtime(checkpoint)
+def _open(checkpoint: Checkpoint, with_torch: bool, int8: bool) -> Encoder:
+    return TorchEncoder(checkpoint) if with_torch else OnnxEncoder(checkpoint, int8)
 
 
 def make_tasks(texts: Collection[str]) -> list[list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from misinfo_cli.io import cache
 from misinfo_cli.networks.checkpoint import Checkpoint, refuse_missing
-from misinfo_cli.networks.graph import SmoothedGraph
+from misinfo_cli.networks.graph import FloatGraph, SmoothedGraph
 from misinfo_cli.networks.windows import Splitter
 
 #: Part of the cache's keys. Raise it when a change here or in `graph` changes results.
@@ -40,11 +40,12 @@ def open_session(graph: bytes) -> Any:
 class OnnxEncoder:
     """A plain BERT. Its layers are converted once and cached; its tables stay on the disk."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, int8: bool = True) -> None:
         from tokenizers import Tokenizer
 
         config, weights = checkpoint.settings(), checkpoint.tensors()
         self.checkpoint, self.config, self.weights = checkpoint, config, weights
+        self.int8 = int8
         self.depth = config["num_hidden_layers"]
         layers = range(self.depth)
         parts = [f"encoder.layer.{number}.{part}" for number in layers for part in _LAYER_PARTS]
@@ -84,10 +85,11 @@ class OnnxEncoder:
         return self._sessions[layers].run(None, {"states": states[None]})[0][0]
 
     def _graph(self, layers: range) -> bytes:
-        key = cache.key(VERSION, self.checkpoint.identity, str(layers))
+        key = cache.key(VERSION, self.checkpoint.identity, str(layers), str(self.int8))
         if not (found := cache.get_many(_KIND, [key])):
             epsilon = self.config.get("layer_norm_eps", 1e-12)
-            graph = SmoothedGraph(self.weights, self.config["num_attention_heads"], epsilon)
+            builder = SmoothedGraph if self.int8 else FloatGraph
+            graph = builder(self.weights, self.config["num_attention_heads"], epsilon)
             shape: list[int | str] = [1, "length", self.width]
             output = graph.layers("states", layers)
             found = {key: graph.serialize({"states": (np.float32, shape)}, output, shape)}

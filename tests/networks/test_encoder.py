@@ -46,6 +46,7 @@ def assert_matches_transformers(model, pooling="mean", prefix=""):
     texts = [prefix + text for text in TEXTS]
     [expected] = isolated_map(partial(by_transformers, model, pooling), [texts])
     np.testing.assert_allclose(embed(TEXTS, model=str(model)), expected, atol=0.01)
+    np.testing.assert_allclose(embed(TEXTS, model=str(model), int8=False), expected, atol=3e-4)
 
 
 def set_pooling(folder, mode):

@@ -73,7 +73,7 @@ def training_windows(encoder: Encoder, text: str, prefix: str) -> list[list[int]
 
 
 def _run(checkpoint: Checkpoint, frozen_layers: int, prefix: str, texts: list[str]) -> list[bytes]:
-    encoder = open_encoder(runtime.OnnxEncoder, checkpoint)
+    encoder = open_encoder(checkpoint)
     lower, upper = range(frozen_layers), range(frozen_layers, encoder.depth)
     values = []
     for text in texts:
