@@ -15,6 +15,7 @@ _BUNDLED = {
 }
 HUB_MODELS = {
     hub.ENCODER_MODEL: "sentence embeddings of English",
+    hub.SMALL_MODEL: "the default method on English posts",
     hub.MULTILINGUAL_MODEL: "sentence embeddings of other languages",
     hub.ZERO_SHOT_MODEL: "--scorer exact, models distill",
 }

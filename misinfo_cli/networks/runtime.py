@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from misinfo_cli.io import cache
+from misinfo_cli.networks import hub
 from misinfo_cli.networks.checkpoint import Checkpoint, refuse_missing
 from misinfo_cli.networks.graph import FloatGraph, SmoothedGraph
 from misinfo_cli.networks.windows import Splitter
@@ -41,8 +43,6 @@ class OnnxEncoder:
     """A plain BERT. Its layers are converted once and cached; its tables stay on the disk."""
 
     def __init__(self, checkpoint: Checkpoint, int8: bool = True) -> None:
-        from tokenizers import Tokenizer
-
         config, weights = checkpoint.settings(), checkpoint.tensors()
         self.checkpoint, self.config, self.weights = checkpoint, config, weights
         self.int8 = int8
@@ -61,10 +61,7 @@ class OnnxEncoder:
         self.places = places[first:].astype(np.float32) + types[0].astype(np.float32)
         self.width = self.words.shape[1]
 
-        tokenizer = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
-        if tokenizer.get_vocab_size() > len(self.words):
-            raise ValueError("its tokenizer has more words than its weights")
-        self.splitter = Splitter.of(tokenizer)
+        self.splitter = _splitter(checkpoint.folder, len(self.words))
         self._sessions: dict[range, Any] = {}
         self._converting = threading.Lock()
 
@@ -95,3 +92,16 @@ class OnnxEncoder:
             found = {key: graph.serialize({"states": (np.float32, shape)}, output, shape)}
             cache.put_many(_KIND, found)
         return found[key]
+
+
+def _splitter(folder: Path, words: int) -> Splitter:
+    from tokenizers import Tokenizer
+
+    # Only a known model, as another could have added tokens that this file lacks.
+    pieces = folder / "sentencepiece.bpe.model"
+    if pieces.is_file() and hub.identity(folder).startswith(f"{hub.MULTILINGUAL_MODEL}@"):
+        return Splitter.of_xlm_roberta(pieces)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    if tokenizer.get_vocab_size() > words:
+        raise ValueError("its tokenizer has more words than its weights")
+    return Splitter.of(tokenizer)

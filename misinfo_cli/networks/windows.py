@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 # A tokenizer needs some hundred bytes a character, so a book goes through it in pieces.
@@ -29,6 +30,20 @@ class Splitter:
             return tokenizer.encode(text, add_special_tokens=False).ids
 
         return cls(encode, sample.ids[: own[0]], sample.ids[own[-1] + 1 :])
+
+    @classmethod
+    def of_xlm_roberta(cls, path: Path) -> "Splitter":
+        """From the SentencePiece file, which loads in half the time of its `tokenizer.json`."""
+        from sentencepiece import SentencePieceProcessor
+
+        pieces = SentencePieceProcessor(model_proto=path.read_bytes())
+        start, end, unknown = 0, 2, 3
+
+        def encode(text: str) -> list[int]:
+            # XLM-RoBERTa puts its own marks first, which moves every piece up by one.
+            return [piece + 1 if piece else unknown for piece in pieces.encode(text)]
+
+        return cls(encode, [start], [end])
 
     def windows(
         self, text: str, size: int, *, prefix: str = "", truncate: bool = False

@@ -1,6 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
+from misinfo_cli.networks import hub
 from misinfo_cli.networks.windows import Splitter
 
 SPLITTER = Splitter(lambda text: [len(word) for word in text.split()], [-1], [-2])
@@ -23,3 +26,12 @@ def test_a_book_without_spaces_reaches_the_tokenizer_in_pieces():
     assert list(SPLITTER.windows("港" * 50_000, 9)) == [
         [-1, n, -2] for n in (20_000, 20_000, 10_000)
     ]
+
+
+@pytest.mark.slow
+def test_the_multilingual_encoders_two_tokenizer_files_agree():
+    folder = hub.fetch(hub.MULTILINGUAL_MODEL)
+    quick = Splitter.of_xlm_roberta(folder / "sentencepiece.bpe.model")
+    usual = Splitter.of(Tokenizer.from_file(str(folder / "tokenizer.json")))
+    for text in ("", "¿Qué  pasó,\nÑandú?", "香港加油！🙂 ﬁne", "an unknown \U00013000 sign " * 40):
+        assert list(quick.windows(text, 128)) == list(usual.windows(text, 128))
