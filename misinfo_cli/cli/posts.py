@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from misinfo_cli.cli.group import command, new_group
+from misinfo_cli.cli.match import match_posts
 from misinfo_cli.cli.options import Output, Report, split
 from misinfo_cli.cli.reading import Columns, Inputs
 from misinfo_cli.core.errors import InputError, with_flags
 
-app = new_group("Convert and check post exports.")
+app = new_group("Convert and check post exports, and match them with known claims.")
 
 Languages = Annotated[
     list[str] | None,
@@ -72,3 +73,6 @@ def inspect(inputs: Inputs, columns: Columns, out: Output, report: Report) -> No
 
         emit_page(inspection_page(found), report, columns.files(inputs), None)
     emit(found.findings, out)
+
+
+command(app, "match")(match_posts)

@@ -34,7 +34,7 @@ def keyed_batches(
     columns: dict[str, None] = {}
     any_posts = any_key = False
     for posts in batches:
-        keys = _keys(posts, by)
+        keys = keys_or_empty(posts, by)
         columns |= dict.fromkeys(posts.columns)
         any_posts, any_key = any_posts or len(posts) > 0, any_key or (keys != "").any()
         yield posts, keys
@@ -59,7 +59,8 @@ def all_periods(keys: Iterable[str], by: str) -> list[str]:
     return periods.start_time.strftime("%Y-%m-%d").tolist()
 
 
-def _keys(posts: pd.DataFrame, by: str) -> pd.Series:
+def keys_or_empty(posts: pd.DataFrame, by: str) -> pd.Series:
+    """As `group_keys`, but it is no error if every key is empty."""
     if period := period_named(by):
         times = posts["time"].dt.tz_localize(None)
         name, values = period, times.dt.to_period(PERIODS[period]).dt.start_time
