@@ -18,7 +18,7 @@ from misinfo_cli.io.language import UNKNOWN, languages
 _LIKELY = ("en", "es", "pt", "fr", "de", "it", "nl", "pl", "tr", "id")
 #: In nats: the other language must be 3,000 times as likely.
 _CLEARLY = 8
-_WORD = regex.compile(r"\p{L}+(?:'\p{L}+)?")
+_WORD = regex.compile(r"\p{L}[\p{L}']+")
 _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 
 

@@ -101,6 +101,8 @@ class Matcher:
 
     def _searcher(self, encoder: str) -> Searcher:
         if encoder not in self._searchers:
+            if encoder == hub.MULTILINGUAL_MODEL and self._is_english and not self.encoder:
+                log.info("Some posts are not in English, and get the multilingual encoder.")
             self._searchers[encoder] = Searcher.of(self._texts, self._index, encoder, self.jobs)
             if encoder not in CALIBRATED:
                 log.warning(f"The scores are not calibrated for {encoder}. Read some matches.")
