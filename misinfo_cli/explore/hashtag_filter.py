@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
@@ -89,28 +90,36 @@ class _Tags:
 
     rows: np.ndarray
     codes: np.ndarray
-    keys: list[str]
+    keys: pa.Array
 
     @classmethod
     def of(cls, spaced: pd.Series) -> "_Tags":
         lists = pc.ascii_split_whitespace(as_text(spaced))
         written = lists.flatten().dictionary_encode()
-        codes, keys = pd.factorize(np.array(tag_keys(written.dictionary.to_pylist()), object))
-        rows = lists.value_parent_indices().to_numpy()
-        pairs = pd.unique(rows * len(keys) + codes[written.indices.to_numpy()])
+        folded = tag_keys(written.dictionary).dictionary_encode()
+        rows, keys = lists.value_parent_indices().to_numpy(), folded.dictionary
+        pairs = pd.unique(rows * len(keys) + folded.indices.take(written.indices).to_numpy())
         rows, codes = np.divmod(pairs, max(1, len(keys)))
-        return cls(rows, codes, keys.tolist())
+        return cls(rows.astype(np.int32), codes.astype(np.int32), keys)
 
-    def carrying(self, wanted: Collection[str]) -> np.ndarray:
+    def carrying(self, wanted: pa.Array) -> np.ndarray:
         """The posts that carry any of `wanted`."""
-        marked = np.array([key in wanted for key in self.keys], bool)
-        return np.unique(self.rows[marked[self.codes]])
+        return np.unique(self.rows[self._among(wanted)[self.codes]])
 
-    def counts(self, rows: np.ndarray | None = None) -> Iterator[tuple[str, int]]:
-        """Each hashtag with the number of posts, of all or of `rows`, that carry it."""
-        counts = np.bincount(self.codes if rows is None else self.codes[np.isin(self.rows, rows)])
-        present = np.flatnonzero(counts)
-        return zip(map(self.keys.__getitem__, present), counts[present].tolist(), strict=True)
+    def counts_in(self, rows: np.ndarray) -> dict[str, int]:
+        """Each hashtag of these posts, with the number of them that carry it."""
+        return self._counts(self.codes[np.isin(self.rows, rows)])
+
+    def counts_of(self, wanted: pa.Array) -> dict[str, int]:
+        """Each of these hashtags, with the number of posts that carry it."""
+        return self._counts(self.codes[self._among(wanted)[self.codes]])
+
+    def _among(self, wanted: pa.Array) -> np.ndarray:
+        return pc.is_in(self.keys, wanted).to_numpy(zero_copy_only=False)
+
+    def _counts(self, codes: np.ndarray) -> dict[str, int]:
+        present, counts = np.unique(codes, return_counts=True)
+        return dict(zip(self.keys.take(present).to_pylist(), counts.tolist(), strict=True))
 
 
 @dataclass
@@ -129,8 +138,8 @@ class HashtagFilter:
     _posts: Counter[str] = field(default_factory=Counter, init=False)
 
     def __post_init__(self) -> None:
-        self._excluded = set(tag_keys(self.exclude))
-        self._seeds = set(tag_keys(self.seeds)) - self._excluded - {""}
+        self._excluded = set(tag_keys(self.exclude).to_pylist())
+        self._seeds = set(tag_keys(self.seeds).to_pylist()) - self._excluded - {""}
         if not self._seeds:
             raise InputError("No seed is left. List hashtags in `seeds=`, and exclude fewer.")
 
@@ -169,23 +178,23 @@ class HashtagFilter:
         spaced = _hashtags(batch, reading)
         tagged = spaced.index.to_numpy()
         tags = _Tags.of(spaced)
-        seeded = tags.carrying(self._seeds)
-        self._with_seed.update(dict(tags.counts(seeded)))
+        seeded = tags.carrying(_array(self._seeds))
+        self._with_seed.update(tags.counts_in(seeded))
         self._posts.update(read=len(cells), tagged=len(tagged), seeded=len(seeded))
         return spool.put(tags), spool.put(replace(batch, cells=cells.take(tagged)))
 
     def _keep(self, tickets: list[tuple[str, Ticket, Ticket]], spool: Spool) -> Iterator[Batch]:
-        wanted, file = self._wanted(), None
+        wanted, seen, file = _array(self._wanted()), _array(self._with_seed), None
         for name, tags_ticket, batch_ticket in tickets:
             tags = spool.get(tags_ticket)
-            self._in_all.update({tag: n for tag, n in tags.counts() if tag in self._with_seed})
+            self._in_all.update(tags.counts_of(seen))
             rows = tags.carrying(wanted)
             self._posts["kept"] += len(rows)
             # Even a file that keeps nothing has columns to give, or a missing one to report.
             if len(rows) or name != file:
                 batch, file = spool.get(batch_ticket), name
                 yield replace(batch, cells=batch.cells.take(rows))
-        self._report(wanted - self._seeds)
+        self._report(self._wanted() - self._seeds)
 
     def _wanted(self) -> set[str]:
         often = {tag for tag, count in self._with_seed.items() if count > self.threshold}
@@ -212,6 +221,10 @@ class HashtagFilter:
                 f"No other hashtag occurs with a seed more than {self.threshold:,} times: the "
                 f"highest count is {highest}. Lower `threshold=` to add some."
             )
+
+
+def _array(tags: Collection[str]) -> pa.Array:
+    return pa.array(list(tags), pa.large_string())
 
 
 def _tag_column(columns: list[str], reading: Reading) -> str | None:

@@ -14,7 +14,7 @@ from misinfo_cli.core.progress import track
 from misinfo_cli.io import exports, names, pan
 from misinfo_cli.io.cells import frame_cells
 from misinfo_cli.io.columns import find_column, plain
-from misinfo_cli.io.delimited import Options, Peek, unpack
+from misinfo_cli.io.delimited import Options, Peek, is_packed, unpack
 from misinfo_cli.io.exports import whatsapp
 from misinfo_cli.io.header import BATCH_ROWS
 from misinfo_cli.io.reading import Reading
@@ -131,8 +131,9 @@ def _with_roles(
     roles, columns = None, None
     for cells in frames:
         batch = Batch(name, cells, listed)
-        if (present := list(unpack(cells[:0]).columns)) != columns:
-            found, columns = roles_of(batch, reading), present
+        # Only JSON's batches differ in their columns, and those are never packed.
+        if roles is None or (not is_packed(cells) and columns not in (None, list(cells))):
+            found, columns = roles_of(batch, reading), None if is_packed(cells) else list(cells)
             if roles and roles.text:
                 found = roles.extended(found, exports.adapt_table(cells[:0]).columns)
             roles = found

@@ -43,11 +43,13 @@ def written_tags(texts: pd.Series) -> pd.Series:
     return pd.Series(map(tags_in, texts.tolist()), index=texts.index, dtype="str")
 
 
-def tag_keys(tags: Iterable[str]) -> list[str]:
+def tag_keys(tags: Iterable[str] | pa.Array) -> pa.Array:
     """Hashtags as they are compared: in any case and width, with or without `#`."""
-    return [
-        (tag.lower() if tag.isascii() else _fold(tag)).lstrip("#").replace(" ", "") for tag in tags
-    ]
+    tags = tags if isinstance(tags, pa.Array) else pa.array(list(tags), pa.large_string())
+    other = pc.invert(pc.string_is_ascii(tags))
+    folded = pa.array(map(_fold, tags.filter(other).to_pylist()), tags.type)
+    keys = pc.replace_with_mask(pc.ascii_lower(tags), other, folded)
+    return pc.replace_substring(pc.ascii_ltrim(keys, "#"), " ", "")
 
 
 def _fold(tag: str) -> str:
