@@ -33,13 +33,12 @@ def find_markup(column: Column) -> Markup:
 def repaired(texts: pd.Series, markup: Markup, counts: Counter[str]) -> pd.Series:
     """The texts without markup and escapes. `counts` tells how many had each kind of damage."""
 
-    def mend(where: pd.Series, repair: Callable[[str], str], damage: str = "") -> pd.Series:
+    def mend(where: pd.Series, repair: Callable[[str], str], damage: str) -> pd.Series:
         if not where.any():
             return texts
         before, mended = texts[where.to_numpy()].tolist(), texts.copy()
         mended[where.to_numpy()] = after = list(map(repair, before))
-        if damage:
-            counts[damage] += sum(old != new for old, new in zip(before, after, strict=True))
+        counts[damage] += sum(old != new for old, new in zip(before, after, strict=True))
         return mended
 
     if markup == "bytes":
@@ -50,7 +49,20 @@ def repaired(texts: pd.Series, markup: Markup, counts: Counter[str]) -> pd.Serie
     if markup == "html":
         tagged = texts.str.contains("</?[a-zA-Z][^<>]*>")
         texts, escaped = mend(tagged, html_text, "in HTML"), escaped & ~tagged
-    return mend(escaped, unescape).mask(texts.isin(_REMOVED), "")
+    if escaped.any():
+        texts = texts.copy()
+        texts[escaped.to_numpy()] = _unescaped(texts[escaped.to_numpy()]).array
+    return texts.mask(removed, "") if (removed := texts.isin(_REMOVED)).any() else texts
+
+
+def _unescaped(texts: pd.Series) -> pd.Series:
+    """Twitter's three escapes are nearly all that there are, and Arrow can undo those."""
+    plain = texts.str.replace("&lt;", "<").str.replace("&gt;", ">")
+    others = plain.str.replace("&amp;", " ").str.contains(ESCAPE.pattern).to_numpy()
+    plain = plain.str.replace("&amp;", "&")
+    if others.any():
+        plain[others] = list(map(unescape, texts[others].tolist()))
+    return plain
 
 
 def html_text(html: str) -> str:
