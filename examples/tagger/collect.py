@@ -2,7 +2,7 @@
 
     python collect.py DATA posts.jsonl
 
-docs/tagger.md lists the files that the folder DATA holds. Their labels are not read.
+README.md lists the files that the folder DATA holds. Their labels are not read.
 """
 
 import argparse

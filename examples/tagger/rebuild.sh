@@ -1,5 +1,5 @@
 #!/bin/sh
-# Rebuild the bundled tagger and the WordNet table. docs/tagger.md says what this needs.
+# Rebuild the bundled tagger and the WordNet table. README.md says what this needs.
 #   rebuild.sh DATA WORK [--bfloat16]
 set -eu
 data=${1:?the folder of training posts}
