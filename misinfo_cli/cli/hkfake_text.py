@@ -9,7 +9,7 @@ from typer import Option
 from misinfo_cli.cli.console import log
 from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Report, Seed, split
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.networks.translate.translation_local import DEFAULT_MODEL
+from misinfo_cli.networks.hub import TRANSLATION_MODEL
 
 
 def translate(
@@ -22,7 +22,7 @@ def translate(
     ] = "local",
     model: Annotated[
         str, Option(metavar="NAME", help="A Hugging Face translation model, or its folder.")
-    ] = DEFAULT_MODEL,
+    ] = TRANSLATION_MODEL,
     prefix: Annotated[
         str, Option(metavar="TEXT", help="An instruction before each text, for models such as T5.")
     ] = "",

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from misinfo_cli.core.errors import InputError, TryLaterError
-from misinfo_cli.io import cache
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +15,7 @@ ENCODER_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 #: Small and base-size English encoders that fine-tune well.
 SMALL_MODEL, BASE_MODEL = "intfloat/e5-small-v2", "intfloat/e5-base-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+TRANSLATION_MODEL = "Helsinki-NLP/opus-mt-zh-en"
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
 # Every subfolder but sentence-transformers' numbered ones, which say how a model pools.
@@ -102,6 +102,8 @@ def first_fingerprint(folder: Path) -> str:
 
     Results that take days are filed under it, so they outlast a new download, and an upgrade.
     """
+    from misinfo_cli.io import cache  # `--help` imports this module, for the models' names
+
     key = cache.key(identity(folder))
     if not (known := cache.get_many("model names", [key])):
         known = {key: fingerprint(folder).encode()}
@@ -114,7 +116,7 @@ def _snapshot(model: str, revision: str | None) -> Path | None:
     repository = cache_folder() / f"models--{model.replace('/', '--')}"
     commit = revision or "main"
     if (reference := repository / "refs" / commit).is_file():
-        commit = reference.read_text().strip()
+        commit = reference.read_text("utf-8").strip()
     folder = repository / "snapshots" / commit
     return folder if commit.isalnum() and (folder / "config.json").is_file() else None
 

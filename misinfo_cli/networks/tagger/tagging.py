@@ -108,8 +108,8 @@ def flatten(docs: Sequence["Doc"], owners: Sequence[int], texts: Sequence[str]) 
     starts_sentence[offsets] = True
     starts_noun_chunk = np.zeros_like(starts_sentence)
     for doc, offset in zip(docs, offsets.tolist(), strict=True):
-        for start, _end, _label in doc.noun_chunks_iterator(doc):
-            starts_noun_chunk[offset + start] = True
+        for chunk in doc.noun_chunks:
+            starts_noun_chunk[offset + chunk.start] = True
     return TaggedPosts(
         texts=texts,
         post=np.repeat(np.array(owners, int), lengths),

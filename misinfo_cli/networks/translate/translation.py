@@ -15,7 +15,8 @@ from misinfo_cli.io.entities import HASHTAG, LINK, MENTION
 from misinfo_cli.io.language import language_code
 from misinfo_cli.io.posts import TRANSLATED_FROM, is_translated
 from misinfo_cli.io.spool import same_columns
-from misinfo_cli.networks.translate.translation_local import DEFAULT_MODEL, LocalTranslator
+from misinfo_cli.networks.hub import TRANSLATION_MODEL
+from misinfo_cli.networks.translate.translation_local import LocalTranslator
 from misinfo_cli.text.words import PICTURE
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,7 @@ def translate(
     batches: Iterable[pd.DataFrame],
     *,
     backend: Literal["local", "google"] = "local",
-    model: str = DEFAULT_MODEL,
+    model: str = TRANSLATION_MODEL,
     prefix: str = "",
     languages: str | Collection[str] = "zh",
     jobs: int = 1,
@@ -106,12 +107,12 @@ def translate(
     if backend == "google":
         from misinfo_cli.networks.translate.translation_google import GoogleTranslator
 
-        if model != DEFAULT_MODEL or prefix:
+        if model != TRANSLATION_MODEL or prefix:
             raise InputError('`model=` and `prefix=` are for `backend="local"`. Leave them out.')
         translator = GoogleTranslator.from_environment()
     elif backend != "local":
         raise InputError(f"`backend=` is local or google, not {backend!r}.")
-    elif model == DEFAULT_MODEL and codes != ["zh"]:
+    elif model == TRANSLATION_MODEL and codes != ["zh"]:
         raise InputError(
             f"{model} reads only Chinese. For {', '.join(codes)}, choose another `model=`."
         )

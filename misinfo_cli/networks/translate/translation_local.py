@@ -11,8 +11,6 @@ from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.networks import hub, torch_models
 from misinfo_cli.networks.translate.language_tags import TAGGED_MODELS, language_tag, tag_number
 
-DEFAULT_MODEL = "Helsinki-NLP/opus-mt-zh-en"
-
 _BATCH = 16
 
 
@@ -20,7 +18,7 @@ _BATCH = 16
 class LocalTranslator:
     """`model` is a name or a folder. `prefix` goes before each text, for models such as T5."""
 
-    model: str = DEFAULT_MODEL
+    model: str = hub.TRANSLATION_MODEL
     prefix: str = ""
     jobs: int = 1
 

@@ -87,7 +87,7 @@ def unpacked(bundle: bytes) -> Iterator[tuple[Checkpoint, Head]]:
             else:
                 _make_inert(folder)
                 limit = json.dumps({"max_seq_length": head.max_tokens})
-                (folder / "sentence_bert_config.json").write_text(limit)
+                (folder / "sentence_bert_config.json").write_text(limit, "utf-8")
         if head.base:
             base = Checkpoint.fetch(model, commit)
             yield replace(base, name=_NAME, identity=identity, overlay=folder / _WEIGHTS), head
@@ -128,5 +128,7 @@ def _make_inert(folder: Path) -> None:
     )
     if not isinstance(config, dict):
         raise TypeError("config.json holds no settings")
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    (folder / "config.json").write_text(json.dumps(config), "utf-8")
+    (folder / "tokenizer_config.json").write_bytes(
+        b'{"tokenizer_class": "PreTrainedTokenizerFast"}'
+    )
