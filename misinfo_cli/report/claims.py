@@ -14,10 +14,11 @@ from misinfo_cli.explore.claims.search import CALIBRATED
 from misinfo_cli.explore.claims.summary import Summary
 from misinfo_cli.io.periods import PERIODS, period_named
 from misinfo_cli.networks.checkpoint import Checkpoint
-from misinfo_cli.report.charts import BLUE, GREY, bars, chart, shorten
+from misinfo_cli.report.charts import BLUE, SKY, bars, chart, shorten
 from misinfo_cli.report.page import Page, Section
 
 _CLAIMS_IN_DETAIL, _CLAIMS_LISTED, _ACCOUNTS = 20, 200, 5
+_AXIS_LABEL = 38
 _CAVEAT = (
     "A match says that a post is about a claim. The post may as well debunk the claim, report it "
     "or mock it as spread it, so read the posts before you describe an account."
@@ -38,10 +39,10 @@ def claims_page(matcher: Matcher, summary: Summary, by: str | None = None) -> Pa
     period = (period_named(by or "") or _fitting_period(days)) if len(days) else ""
     collected = _by_period(days, period) if period else pd.Series()
     if len(collected) > 1:
-        text = "A claim's posts can rise only because more was collected, so compare with this."
+        text = "A claim may seem to rise just because more posts were collected. Compare with this."
         if collected.isna().any():
-            text += f" Grey marks the {period}s without any posts."
-        sections.append(Section("All posts", text, _timeline(collected, period, GREY)))
+            text += f" Shading marks the {period}s without any posts."
+        sections.append(Section("All posts", text, _timeline(collected, period, SKY)))
     for claim, count in totals.head(_CLAIMS_IN_DETAIL).items():
         figure = None
         if len(collected) > 1:
@@ -62,8 +63,9 @@ def claims_page(matcher: Matcher, summary: Summary, by: str | None = None) -> Pa
 
 def _overview(matcher: Matcher, totals: pd.Series) -> Section:
     first = totals.head(_CLAIMS_IN_DETAIL)
-    names = [_label(matcher, claim) for claim in first.index]
-    figure = bars([shorten(name, 32) for name in names], first.tolist(), "Matching posts")
+    labels = [_label(matcher, claim) for claim in first.index]
+    names = [label if len(label) <= _AXIS_LABEL else label[:_AXIS_LABEL] + "…" for label in labels]
+    figure = bars(names, first.tolist(), "Matching posts")
     if len(first) == len(totals):
         return Section("Claims by number of posts", figure=figure)
     rest = totals[_CLAIMS_IN_DETAIL:_CLAIMS_LISTED]
@@ -92,6 +94,8 @@ def _claim_section(
     examples = summary.examples[summary.examples["claim"] == claim]
     examples = examples.sort_values("score", ascending=False)[["score", "day", "account", "text"]]
     examples = examples.loc[:, (examples != "").any()].round(2)
+    if "day" in examples:  # with hyphens that do not break
+        examples["day"] = examples["day"].str.replace("-", "\u2011")
     table = examples.rename(columns={"text": "example, drawn at random"})
     return Section(shorten(label, 160), "\n\n".join(lines), figure, table)
 

@@ -15,9 +15,9 @@ THEORIES = ROOT / "examples" / "claims" / "theories.csv"
 EVENTS = {
     "ebola-essien": "The footballer Michael Essien has contracted Ebola.",
     "ferguson": "A police officer in Ferguson shot the unarmed teenager Michael Brown.",
-    "germanwings-crash": "The co-pilot deliberately crashed a Germanwings plane in the French Alps.",
+    "germanwings-crash": "The co-pilot deliberately crashed a Germanwings plane in the French Alps.",  # noqa: E501
     "gurlitt": "A Swiss museum will accept the Gurlitt collection of Nazi-looted art.",
-    "ottawashooting": "A gunman shot a soldier at the war memorial in Ottawa and stormed Parliament.",
+    "ottawashooting": "A gunman shot a soldier at the war memorial in Ottawa and stormed Parliament.",  # noqa: E501
     "prince-toronto": "Prince will play a secret show in Toronto.",
     "putinmissing": "Vladimir Putin has disappeared and is ill or has been ousted.",
     "sydneysiege": "A gunman with an Islamic flag holds hostages in a Sydney cafe.",

@@ -1,5 +1,6 @@
 """schema.org's ClaimReview, as fact-checkers publish it, as flat records."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,11 +14,14 @@ _FIELDS = {
     "date": ("datePublished", "reviewDate"),
     "claimant": ("itemReviewed.author.name", "claimant"),
 }
+_TAG = re.compile(r"</?(?:a|b|br|em|i|p|span|strong)\b[^<>]*>")
 
 
 def claim_reviews(value: Any) -> Iterator[dict[str, str]]:
     """Every review in a JSON value, be it alone, in a page's `@graph` or in a `DataFeed`."""
-    if isinstance(value, dict) and "claimReviewed" in value:
+    if isinstance(value, dict) and (
+        "claimReviewed" in value or value.get("@type") == "ClaimReview"
+    ):
         yield _record(value)
     elif isinstance(value, dict) and "text" in value and value.get("claimReview"):
         yield _record(value | _first(value["claimReview"]))
@@ -44,7 +48,7 @@ def _text_at(value: Any, path: str) -> str:
         value = _first(value.get(key)) if isinstance(value, dict) else None
     if isinstance(value, dict):  # JSON-LD's text with a language
         value = value.get("@value")
-    return "" if value is None else str(value)
+    return "" if value is None else _TAG.sub("", str(value))
 
 
 def _first(value: Any) -> Any:

@@ -27,7 +27,8 @@ ClaimsInput: TypeAlias = PathLike | pd.DataFrame | Sequence[str]
 
 _ID = ("claim_id", "vclaim_id", "id")
 _CLAIM = ("claim", "claims", "claim_reviewed", "vclaim", "claim_text", "statement", "text")
-_TEXT = ("description", "summary", "narrative", "theory", "title", "headline", "name")
+_TITLE = ("title", "headline", "name")
+_TEXT = ("description", "summary", "narrative", "theory", *_TITLE)
 KEYWORDS = ("keywords", "keyword", "aliases")
 #: Columns that may hold sentences, but about the claim's review and not its matter.
 _REMARK = re.compile(
@@ -75,6 +76,8 @@ def read_claims(claims: ClaimsInput, claim_columns: Sequence[str] | None = None)
         ]
     else:
         texts = [name for name in others if _is_about_the_claim(table[name])]
+        # The embedding depends on the texts' order, which must not be the file's.
+        texts.sort(key=lambda name: (not find_column([name], _TITLE), plain(name)))
     return Claims(table, ("claim", *texts), headings)
 
 
@@ -89,7 +92,10 @@ def _tables(claims: ClaimsInput, names: Sequence[str]) -> tuple[str, list[pd.Dat
 
 def _file_table(source: Source, names: Sequence[str]) -> pd.DataFrame:
     """A text file is a table if its header has one of `names`, and else one claim a line."""
-    typed = PurePath(source.name).suffix.lower() in ("", ".txt", ".md")
+    suffix = PurePath(source.name).suffix.lower()
+    if suffix.startswith(".json") and not is_json(source):
+        raise InputError(f"{source.name} is not JSON: it must start with {{ or [.")
+    typed = suffix in ("", ".txt", ".md")
     try:
         table = pd.concat(read_batches(source, (*names, *_ID), _records)).fillna("")
     except InputError:

@@ -54,6 +54,7 @@ def test_other_text_is_compared_and_remarks_only_come_along():
     assert claims.text_columns == ("claim", "Title", "retelling")
     assert list(claims.table) == ["claim_id", "claim", "Title", "retelling", "Verdict", "link"]
     assert claims.headings == ["7", "8"]
+    assert read_claims(table.iloc[:, ::-1]).text_columns == claims.text_columns
     chosen = read_claims(table, ["retelling", "title"])
     assert chosen.text_columns == ("claim", "Title")
     assert chosen.table["claim"][0] == "A clove a day heals it"
@@ -61,7 +62,7 @@ def test_other_text_is_compared_and_remarks_only_come_along():
 
 REVIEW = {
     "@type": "ClaimReview",
-    "claimReviewed": "Garlic &amp; vinegar cure measles",
+    "claimReviewed": "<b>Garlic</b> &amp; vinegar cure measles",
     "url": "https://example.org/garlic",
     "datePublished": "2021-03-01",
     "author": [{"@type": "Organization", "name": "Checkers"}],
@@ -115,6 +116,7 @@ def test_a_rating_without_words_keeps_its_scale(read):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
+        ("a.json", '// exported\n[{"claim": "Garlic"}]', "is not JSON"),
         ("a.txt", "", "holds no claims"),
         ("a.csv", "id,claim\n", "holds no claims"),
         ("a.json", {"@type": "WebPage", "name": "Home"}, "holds no claims"),
