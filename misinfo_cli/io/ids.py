@@ -10,8 +10,7 @@ class DerivedIds:
     """A hash of author, time and text. The second of two equal rows ends in `-2`, and so on."""
 
     def __init__(self) -> None:
-        #: The hashes so far, in sorted runs of falling length: 8 bytes a post.
-        self._runs: list[np.ndarray] = []
+        self._seen = SeenHashes()
 
     def fill(self, ids: pd.Series, user: pd.Series, time: pd.Series, text: pd.Series) -> pd.Series:
         """`ids` with none missing."""
@@ -24,14 +23,22 @@ class DerivedIds:
         digests = [hashlib.blake2b(key, digest_size=8).digest() for key in keys]
         # The letter keeps a spreadsheet from taking the id for a number.
         derived = ["p" + digest.hex() for digest in digests]
-        earlier = self._count_earlier(np.frombuffer(b"".join(digests), np.uint64))
+        earlier = self._seen.count_earlier(np.frombuffer(b"".join(digests), np.uint64))
         for row in np.flatnonzero(earlier):
             derived[row] += f"-{earlier[row] + 1}"
         ids = ids.copy()
         ids[missing] = derived
         return ids
 
-    def _count_earlier(self, hashes: np.ndarray) -> np.ndarray:
+
+class SeenHashes:
+    """The hashes so far, in sorted runs of falling length: 8 bytes a post."""
+
+    def __init__(self) -> None:
+        self._runs: list[np.ndarray] = []
+
+    def count_earlier(self, hashes: np.ndarray) -> np.ndarray:
+        """Add the hashes, and say how often each had come before."""
         order = np.argsort(hashes, kind="stable")
         run = hashes[order]
         counts = np.arange(len(run)) - np.searchsorted(run, run)

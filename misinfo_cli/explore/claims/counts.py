@@ -40,7 +40,7 @@ class Counts:
         """
         groups = all_periods(self.posts, by) if period_named(by) else sorted(self.posts)
         if gaps := len(groups) - len(self.posts):
-            log.warning(f"{gaps:,} of {len(groups):,} {by}s have no posts at all, and are empty.")
+            log.warning(f"Left {gaps:,} of {len(groups):,} {by}s empty, for lack of any posts.")
         claims = list(range(len(headings)))
         if len(claims) > MOST_EMPTY_COLUMNS:
             claims = sorted({claim for _, claim in self.matches})

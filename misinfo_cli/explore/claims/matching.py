@@ -13,6 +13,7 @@ from misinfo_cli.explore.claims.matcher import Matcher
 from misinfo_cli.explore.claims.reading import ClaimsInput, read_claims
 from misinfo_cli.explore.claims.summary import Summary
 from misinfo_cli.io.columns import require_column
+from misinfo_cli.io.ids import SeenHashes
 from misinfo_cli.io.periods import keyed_batches, period_named
 from misinfo_cli.io.posts import Inputs, Reading, read_posts
 from misinfo_cli.io.selection import convert
@@ -95,11 +96,11 @@ class _Run:
     def __init__(self, matcher: Matcher, summary: Summary | None) -> None:
         self._matcher, self._summary = matcher, summary
         self._totals: Counter[str] = Counter()
-        self._counted, self._summarised = _Seen(), _Seen()
+        self._counted, self._summarised = SeenHashes(), SeenHashes()
 
     def without_duplicates(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for posts in batches:
-            new = self._counted.add(posts)
+            new = _is_new(posts, self._counted)
             self._totals["duplicates"] += int((~new).sum())
             yield posts[new]
 
@@ -109,7 +110,7 @@ class _Run:
         self._totals["matched"] += rows["post"][rows["matched"]].nunique()
         self._totals["wordless"] += int((rows["claim"] < 0).sum())
         if self._summary:
-            new = self._summarised.add(posts)
+            new = _is_new(posts, self._summarised)
             own = rows[new[rows["post"]]]
             self._summary.add(posts[new], own.assign(post=new.cumsum()[own["post"]] - 1))
         return rows
@@ -118,29 +119,17 @@ class _Run:
         totals = self._totals
         if totals["duplicates"]:
             log.info(f"Left out {totals['duplicates']:,} duplicates (the same id and text).")
-        wordless = f"; {totals['wordless']:,} have no words" if totals["wordless"] else ""
+        wordless = f" ({totals['wordless']:,} without words)" if totals["wordless"] else ""
         log.info(
             f"{totals['matched']:,} of {totals['posts']:,} posts match a claim{wordless}. "
             "A match may debunk the claim as well as spread it."
         )
 
 
-class _Seen:
-    """The posts so far, at eight bytes each: exports that overlap must not count twice."""
-
-    def __init__(self) -> None:
-        self._hashes = np.zeros(0, np.uint64)
-
-    def add(self, posts: pd.DataFrame) -> np.ndarray:
-        """Whether each post is new."""
-        hashes = pd.util.hash_pandas_object(posts[["id", "text"]], index=False)
-        places = np.searchsorted(self._hashes, hashes, "right")
-        again = hashes.duplicated().to_numpy() | (places > np.searchsorted(self._hashes, hashes))
-        # The sort merges two runs that are in order, in linear time.
-        self._hashes = np.sort(np.append(self._hashes, np.sort(hashes[~again])), kind="stable")
-        # With no author and an id that was derived from the row, two people may have said the same.
-        anonymous = (posts["user"] == "") & posts["id"].str.fullmatch("p[0-9a-f]{16}")
-        return ~again | anonymous.to_numpy()
+def _is_new(posts: pd.DataFrame, seen: SeenHashes) -> np.ndarray:
+    """False for a duplicate: exports that overlap must not count twice."""
+    hashes = pd.util.hash_pandas_object(posts[["id", "text"]], index=False)
+    return seen.count_earlier(hashes.to_numpy()) == 0
 
 
 def _post_rows(
