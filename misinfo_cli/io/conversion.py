@@ -27,6 +27,7 @@ MAX_POST_LENGTH = 100_000
 #: Deleted accounts are not one author.
 _NOBODY = (*ABSENT, "[deleted]", "[removed]")
 _KNOWN = frozenset(map(plain, (*names.POST_ID, *names.USER, *names.TIME)))
+_PROFILE_ID = r"""["'](?:id|id_str|did)["']: ["']?([\w:-]+)"""
 _UNTIMED = "times could not be read, and were left empty"
 _ROUNDED = (
     "user ids were rounded by a spreadsheet, so accounts may be merged. Use the original file"
@@ -108,6 +109,8 @@ class Conversion:
                 log.warning(f"{name}: {count:,} {fault}.")
 
     def _users(self, users: pd.Series, handles: pd.Series, where: str) -> pd.Series:
+        if (nested := users.str.startswith("{")).any():  # pandas writes a whole profile so
+            users = users.mask(nested, users[nested].str.extract(_PROFILE_ID)[0].fillna(users))
         rounded = is_damaged(users)
         self._faults[where][_ROUNDED] += int((rounded & (handles == "")).sum())
         return users.mask((rounded | (users == "")) & (handles != ""), handles)

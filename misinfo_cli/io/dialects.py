@@ -95,6 +95,8 @@ def is_data(cells: Sequence[str], below: Sequence[Sequence[str]], expect: Collec
         kind, repeats = kind_of(cell), column.count(cell) > (len(column) > 10)
         if _named([cell], expect) and column.count(cell) < 3:
             return False
+        if kind == "word" and column.count(cell) > 2 and not _named(cells, expect):
+            return True
         usual = usual_kind(column) if below else kind
         if kind == "blank" or usual == "blank":
             continue

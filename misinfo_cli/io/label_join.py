@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,9 @@ from misinfo_cli.io.labels import as_key, is_damaged, tidy
 from misinfo_cli.io.spool import Spool
 
 log = logging.getLogger(__name__)
+
+#: The post table's columns in which each kind of key is looked up.
+_KEY_COLUMNS = {"post": ["id"], "user": ["handle", "user"], "text": ["text"]}
 
 
 @dataclass
@@ -29,7 +33,7 @@ class _Route:
 
     def look_up(self, posts: pd.DataFrame) -> pd.DataFrame:
         found, keys = np.full(len(posts), -1), self.rows.index
-        for column in ["id"] if self.unit == "post" else ["handle", "user"]:
+        for column in _KEY_COLUMNS[self.unit]:
             if column in posts:
                 places = keys.get_indexer(as_key(posts[column]))
                 self.matched.update(keys[np.unique(places[places >= 0])])
@@ -115,15 +119,14 @@ class LabelJoin:
     @cached_property
     def _labelled(self) -> pd.DataFrame:
         """The rows that have a label, with their `file`, and one name for each kind of key."""
-        parts, kinds = [], (names.POST_ID, names.USER, names.HANDLE, ["chosen"])
-        first_names: dict[int, str] = {}
-        for number, (_, table) in enumerate(self.tables):
+        parts, keys = [], (names.POST_ID, names.USER, names.HANDLE)
+        first_names: dict[Sequence[str], str] = {}
+        for number, (where, table) in enumerate(self.tables):
+            require_column(table.columns, ("id", *chain.from_iterable(keys)), where)
             columns = {"label": tidy(table["label"]), "file": number}
-            for kind, known in enumerate(kinds):
+            for known in (*keys, ("chosen",), ("text",)):
                 if name := find_column(table.columns, known):
-                    columns[first_names.setdefault(kind, name)] = table[name]
-            if not columns.keys() - {"label", "file", first_names.get(3)}:
-                require_column(table.columns, ["id"], self.tables[number][0])
+                    columns[first_names.setdefault(known, name)] = table[name]
             parts.append(pd.DataFrame(columns))
         table = pd.concat(parts, ignore_index=True).fillna("")
         if (table["label"] == "").all():
@@ -139,6 +142,10 @@ class LabelJoin:
         users = list(dict.fromkeys(filter(None, found)))
         if not post:
             return {"user": users}
+        # A coder's spreadsheet rounds long ids when it saves the sheet, but leaves the text.
+        rounded = is_damaged(table[post]) | table[post].str.fullmatch(r"\d{15}0{3,}")
+        if rounded.any() and (text := find_column(table.columns, ["text"])):
+            return {"post": [post], "text": [text]}
         bare = plain(post) in ("id", "idstr")
         by_file = [rows for _, rows in table.groupby("file")]
         # Labels of single posts must not spread to their authors' other posts.

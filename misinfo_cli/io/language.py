@@ -8,7 +8,10 @@ import pandas as pd
 
 UNKNOWN = "und"
 
-_SURE = 0.9
+_SURE, _LIKELY, _NOT_ENGLISH = 0.9, 0.5, 0.01
+#: Aragonese, Latin, Volapük and Esperanto. They, and the dialects that have no two-letter code, are
+#: nearly always wrong guesses for posts in English and Spanish.
+_LOOKALIKES = ("an", "la", "vo", "eo")
 _NAMES = {"english": "en", "eng": "en", "spanish": "es", "español": "es", "spa": "es"}
 _NAMES |= {"chinese": "zh", "zho": "zh", "french": "fr", "german": "de", "russian": "ru"}
 _NAMES |= {"wuu": "zh", "yue": "zh", "in": "id", "iw": "he"}
@@ -68,11 +71,19 @@ def _guess(text: str) -> str:
         return UNKNOWN
     name, confidence = _detector().classify(text)
     # No study drops a post for being English, so that guess needs no margin.
-    return language_code(name) if name == "en" or confidence >= _SURE else UNKNOWN
+    if name == "en" or confidence >= _SURE:
+        return language_code(name)
+    # A short Spanish post shares its probability with Galician and Portuguese.
+    if confidence >= _LIKELY and dict(_detector().rank(text))["en"] < _NOT_ENGLISH:
+        return language_code(name)
+    return UNKNOWN
 
 
 @cache
 def _detector() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    codes = [code for code in detector.nb_classes if len(language_code(code)) == 2]
+    detector.set_languages([code for code in codes if code not in _LOOKALIKES])
+    return detector

@@ -33,6 +33,11 @@ class Column:
         matching = sum(bool(re.fullmatch(pattern, value)) for value in self._examined)
         return matching / max(1, len(self._examined))
 
+    def fills_gaps_of(self, other: "Column") -> bool:
+        """Whether it has a value only in rows where the other has none."""
+        cells = self._cells
+        return bool((cells[self.name].isin(ABSENT) | cells[other.name].isin(ABSENT)).all())
+
     @cached_property
     def words(self) -> list[str]:
         """`authorMeta.ID` has `author`, `meta` and `id`; `column_3` has none."""

@@ -123,10 +123,7 @@ class _Finder:
         if self._converted and (own := self._first(["text"])):
             return [own]
         named = self._named(names.TEXT)
-        body = next((column for column in named if column.kind == "prose"), None)
-        # A text of a word or two is still the text, but `tweet` may hold ids and `post` flags.
-        if named and (named[0].kind == "word" or not self._rows):
-            body = named[0] if body is None or named[0].unique > 0.2 else body
+        body = next((column for column in named if _is_text(column) or not self._rows), None)
         body = body or self._unnamed_text()
         titles = self._own_prose(titles=True)
         title = min(titles, key=lambda column: (column.depth, len(column.words)), default=None)
@@ -136,10 +133,12 @@ class _Finder:
         if (body := body or next(iter(named), None)) is None:
             return []
         self._guessed = body not in named
+        # One file may have Reddit's `selftext` for its posts, and `body` for its comments.
+        parts = [each for each in named if each.kind == "prose" and each.fills_gaps_of(body)]
         # Comments come with the title of what they are about.
         if title and title.distinct > len(title.values) / 2 and not body.has(["comment", "tweet"]):
-            return [title, body]
-        return [body]
+            parts.insert(0, title)
+        return [*parts, body]
 
     def _own_prose(self, *, titles: bool) -> list[Column]:
         foreign = names.OTHER_WORDS | names.AUTHOR_WORDS
@@ -185,9 +184,11 @@ class _Finder:
         own = [column for column in self._free.values() if not column.has(foreign)]
         hinted = [column for column in own if column.has(names.TIME_WORDS)]
         dates = [column for column in hinted if column.kind == "date" or _is_epoch(column)]
-        if not dates and named:
-            return next((column for column in named if column.kind != "clock"), named[0])
-        dates = dates or [column for column in own if column.kind == "date"]
+        # The parser knows more spellings of a date than a look at the column does.
+        unclear = [column for column in named if column.kind not in ("clock", "blank")]
+        dates = dates or unclear[:1] or [column for column in own if column.kind == "date"]
+        if not dates:
+            return next(iter(named), None)
         dates = _best(dates, lambda column: (column.filled > 0.5, -column.depth))
         making = ("created", "create", "creation", "published", "publish", "posted")
         dates = _best(dates, lambda column: column.has(making))
@@ -288,6 +289,13 @@ class _Finder:
 def _best(columns: list[Column], merit: Callable[[Column], bool | tuple[int, ...]]) -> list[Column]:
     merits = list(map(merit, columns))
     return [column for column, own in zip(columns, merits, strict=True) if own == max(merits)]
+
+
+def _is_text(column: Column) -> bool:
+    """A post of a word or two is still one, but `post` may hold ids, and `message` a status."""
+    if column.kind == "word":
+        return column.length > 1.2 or column.ends_in(["text"])
+    return column.kind == "prose"
 
 
 def _is_epoch(column: Column) -> bool:

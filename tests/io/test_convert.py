@@ -90,8 +90,9 @@ def test_archives_are_read_and_never_extracted(misinfo, posts, tmp_path):
 def test_a_missing_id_and_language_are_derived(misinfo):
     lines = "text\nThe vote was stolen, and they know it\n"
     lines += "Hoy el gobierno nos ha vuelto a mentir y nadie dice nada\n:)\n"
+    lines += "Las vacunas contienen un microchip para controlar a la población\n"
     table = misinfo("posts", "convert", "-", stdin=lines).table
-    assert table["lang"].tolist() == ["en", "es", "und"]
+    assert table["lang"].tolist() == ["en", "es", "und", "es"]
     assert misinfo("posts", "convert", "-", stdin="text\n:)\n").table["id"][0] == table["id"][2]
 
 

@@ -226,6 +226,7 @@ def test_a_row_that_does_not_fit_stops_the_reading(data, message):
         (f"0,1\n0,{SAID}\n1,{SAID} again\n", ["0", "1"], 2),
         (f"When,What did you hear today?\n2019-01-06,{SAID}\n", None, 1),
         (f"a7\tx\t{SAID}\nb8\ty\t{SAID} again\n", ["column_1", "column_2", "column_3"], 2),
+        ("ham\tOk\n" + f"ham\t{SAID}\n" * 3, ["column_1", "column_2"], 4),
         (f"{SAID}, I hear\n{SAID}, or not\n", ["column_1"], 2),
     ],
 )

@@ -34,6 +34,7 @@ def labelled(misinfo, tmp_path):
         ("71:::x\n72:::y\n", "xxy-"),
         ("id,screen_name,label\n71,Ann,x\n72,Bob,y\n", "xxy-"),
         ("id,user,label\n1,cy,x\n2,bob,y\n", "--yx"),
+        ("id,label,text\n1.3E+18,x,a\n1.3E+18,y,c\n", "x-y-"),
         ("tweet_id,user,label\n1,71,x\n3,72,y\n", "x-y-"),
     ],
 )

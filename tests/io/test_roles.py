@@ -76,6 +76,7 @@ LAYOUTS = [
     "id:C,item_id:i,body:s,likes:E",
     "channel_name:N,msg_id:i,sender_id:a,date:d,message:s,edit_date:O,views:K",
     "status_id:i,status_message:s,link_name:V,status_type:G,status_published:d,num_likes:K",
+    "post:x,comment_text:s,message:G,day:y,time:H",
     ":i,:d,:G,:u,:s",
 ]
 
@@ -173,6 +174,13 @@ def test_a_label_is_offered_but_not_guessed():
 def test_texts_come_as_they_were_written(written, meant):
     (posts,) = read_posts(pd.DataFrame({"text": written, "lang": "en"}))
     assert posts["text"].tolist() == (meant or written)
+
+
+def test_posts_and_comments_in_one_file_with_whole_profiles():
+    one, two = cell("S", 1), cell("S", 2)
+    users = ["{'username': 'a', 'id': 7, 'followers': 1}", "{'id': 7, 'followers': 2}"]
+    (posts,) = read_posts(pd.DataFrame({"selftext": [one, ""], "body": ["", two], "user": users}))
+    assert posts[["user", "text"]].to_numpy().tolist() == [["7", one], ["7", two]]
 
 
 def test_missing_and_rounded_authors():
