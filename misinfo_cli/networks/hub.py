@@ -147,10 +147,11 @@ def _hub_errors(model: str) -> Iterator[None]:
             raise InputError(
                 f"Hugging Face does not offer {model}. Check the name, or set HF_TOKEN."
             ) from error
+        advice = f"When online, run `misinfo models download {model}`."
+        if model != TRANSLATION_MODEL:
+            advice += ' To evaluate or train now, `method="ngrams"` needs no download.'
         raise TryLaterError(
-            f"{model} is not cached and could not be downloaded ({type(error).__name__}). "
-            f"When online, run `misinfo models download {model}`. "
-            'To evaluate or train now, `method="ngrams"` needs no download.'
+            f"{model} is not cached and could not be downloaded ({type(error).__name__}). {advice}"
         ) from error
     finally:
         if not was_silent:

@@ -16,6 +16,7 @@ _BUNDLED = {
 HUB_MODELS = {
     hub.ENCODER_MODEL: "sentence embeddings of English",
     hub.SMALL_MODEL: "the default method on English posts",
+    hub.BASE_MODEL: "--method transformer in English",
     hub.MULTILINGUAL_MODEL: "sentence embeddings of other languages",
     hub.ZERO_SHOT_MODEL: "--scorer exact, models distill",
 }

@@ -130,7 +130,7 @@ def logits(weights: bytes, texts: Sequence[str], *, jobs: int = 1) -> np.ndarray
     prepared = _prepare(texts)
     scores: dict[str, np.ndarray] = {}
     with bundle.unpacked(weights) as (checkpoint, head):
-        pooler = Pooler(checkpoint, "mean", head.prefix, head.truncate)
+        pooler = Pooler(checkpoint, "mean", head.prefix, head.truncate, head.int8)
         for batch, means in pooler.batches(set(prepared), jobs, "Judging posts"):
             scores.update(zip(batch, head.logits(means), strict=True))
     return np.array([scores[text] for text in prepared]).reshape(len(texts), len(head.bias))
@@ -145,7 +145,7 @@ def estimate_seconds(
     folds: int = 1,
     jobs: int = 1,
 ) -> float:
-    """Roughly how long `fine_tune` takes on a CPU with bfloat16; with `folds`, all the fits."""
+    """Roughly how long `fine_tune` takes on a CPU; with `folds`, all the fits."""
     checkpoint = Checkpoint.fetch(model, revision)
     config = checkpoint.settings()
     depth, width = config.get("num_hidden_layers", 12), config.get("hidden_size", 768)
@@ -154,9 +154,17 @@ def estimate_seconds(
     each = min(tokens * (1 - 1 / folds if folds > 1 else 1), recipe.max_tokens or tokens)
     read = min(tokens, folds * each) if frozen_layers else folds * each
     learned = folds * each * recipe.epochs * (depth - frozen_layers)
+    if not _cpu_has_bfloat16():
+        learned *= 2.5
     work = (read * depth * _SECONDS_TO_READ + learned * _SECONDS_TO_LEARN) * (width / 384) ** 1.7
     # A batch has few shards, and the optimizer's step is not shared.
     return 3 + work / min(worker_count(jobs), 4) ** 0.75
+
+
+def _cpu_has_bfloat16() -> bool:
+    """As far as can be told without loading torch."""
+    about = Path("/proc/cpuinfo")
+    return about.is_file() and b"avx512_bf16" in about.read_bytes()
 
 
 def _prepare(texts: Sequence[str]) -> list[str]:

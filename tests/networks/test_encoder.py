@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ml_dtypes import bfloat16
 from safetensors.numpy import load_file, save_file
 
 from misinfo_cli.core.errors import InputError
@@ -86,6 +87,15 @@ def test_missing_weights_are_not_made_up(tmp_path, activation):
     save_file(weights, tmp_path / "model.safetensors", {"format": "pt"})
     with pytest.raises(InputError, match=r"lacks 1 of its weights, such as encoder\.layer\.1"):
         embed(TEXTS, model=str(tmp_path))
+
+
+def test_weights_in_bfloat16_and_in_shards(model, tmp_path):
+    whole = tiny_encoder(tmp_path) / "model.safetensors"
+    weights = [(f"bert.{name}", array.astype(bfloat16)) for name, array in load_file(whole).items()]
+    whole.unlink()
+    for part in (1, 2):
+        save_file(dict(weights[part - 1 :: 2]), tmp_path / f"model-0000{part}-of-00002.safetensors")
+    assert embed(TEXTS, model=str(tmp_path)) == pytest.approx(embed(TEXTS, model=model), abs=0.02)
 
 
 def test_cut_off_weights_are_wrong_input(tmp_path):

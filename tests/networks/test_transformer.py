@@ -123,6 +123,18 @@ def test_held_out_texts_are_scored_before_they_are_learned(encoder):
     assert one.weights != other.weights
 
 
+@pytest.mark.parametrize("recipe", [TOP_LAYER, Recipe(epochs=1)])
+def test_training_and_the_runtime_compute_the_same_network(tmp_path, recipe):
+    texts, targets = posts(200)
+    texts[0] = "a report " * 100 + "they lie " * 50
+    model, weights = str(tiny_encoder(tmp_path / "e5-small")), np.arange(200) > 0
+    tuned = fine_tune(
+        texts, targets, model=model, recipe=recipe, held_out=[0], sample_weight=weights
+    )
+    assert logits(tuned.weights, texts[:1]) == pytest.approx(tuned.held_out_logits, abs=0.05)
+    assert np.abs(tuned.held_out_logits).max() > 0.5
+
+
 def test_a_large_set_is_sampled_and_keeps_its_rare_class(encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("MISINFO_CACHE", str(tmp_path))
     texts, targets = [f"{number} cases" for number in range(1000)], np.arange(1000) == 7

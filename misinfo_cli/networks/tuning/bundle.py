@@ -38,6 +38,7 @@ class Head:
     prefix: str
     max_tokens: int
     truncate: bool = False
+    int8: bool = True
     #: The hub model and commit that the tuned layers lie over, if the encoder is not whole.
     base: tuple[str, str] | None = None
 
@@ -103,7 +104,9 @@ def migrate_format1(bundle: bytes) -> bytes:
         slopes, bias = np.array(old["slopes"], np.float64), float(old["bias"])
         limit = json.loads(archive.read("sentence_bert_config.json"))["max_seq_length"]
         weight = np.stack([np.zeros_like(slopes), slopes])
-        return pack(folder, Head(weight, np.array([0, bias]), "", limit, truncate=True))
+        # Wide encoders, RoBERTa above all, round twice as badly, and these models must not move.
+        head = Head(weight, np.array([0, bias]), "", limit, truncate=True, int8=len(slopes) <= 384)
+        return pack(folder, head)
 
 
 @contextmanager
