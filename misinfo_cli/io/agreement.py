@@ -21,11 +21,11 @@ def majority(counts: pd.DataFrame) -> pd.Series:
     return counts.idxmax(axis=1).mask(tied, "")
 
 
-def describe(counts: pd.DataFrame, shown: int = 10) -> str:
+def describe(counts: pd.DataFrame, shown: int = 50) -> str:
     """A note on the units that more than one coder labelled."""
     alpha, disputed = krippendorff_alpha(counts), counts[(counts > 0).sum(axis=1) > 1]
     measured = "undefined, as all have one label" if pd.isna(alpha) else f"{alpha:.2f}"
-    note = f"{len(counts):,} were labelled in several files; Krippendorff's alpha is {measured}."
+    note = f"Labelled in several files: {len(counts):,}. Krippendorff's alpha is {measured}."
     if disputed.empty:
         return note
     ties = int((majority(disputed) == "").sum())
@@ -35,5 +35,5 @@ def describe(counts: pd.DataFrame, shown: int = 10) -> str:
     ]
     if len(disputed) > shown:
         listed.append(f"  and {len(disputed) - shown:,} more")
-    note += f" The files disagree on {len(disputed):,}: the majority's label stands"
-    return "\n".join([f"{note}, and {ties:,} ties stay unlabelled.", *listed])
+    note += f" Disagreements: {len(disputed):,}, of which ties, left unlabelled: {ties:,}."
+    return "\n".join([note, *listed])

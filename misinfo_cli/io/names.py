@@ -29,13 +29,8 @@ REPOST = ("is_repost", "is_retweet", "repost", "retweet")
 #: Columns that hold something only for a repost.
 REPOSTED: Names = ("referenced_tweets.retweeted.id", "retweeted_id", "retweeted_status.id")
 REPOSTED += ("retweeted_status.id_str", "retweeted_status_id", "retweeted_tweet", "fwd_from")
-REPOSTED += (
-    "retweeted_tweet.id",
-    "retweeted_tweet_id",
-    "forwarded_from",
-    "repost_of",
-    "retweeted_status",
-)
+REPOSTED += ("retweeted_tweet.id", "retweeted_tweet_id", "forwarded_from", "repost_of")
+REPOSTED += ("retweeted_status",)
 #: Columns that say `retweet` for one.
 POST_TYPE = ("tweet_type", "post_type", "type", "engagement_type")
 HASHTAGS = ("hashtags", "entities.hashtags", "hashtag_names")
