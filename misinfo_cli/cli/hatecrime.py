@@ -1,243 +1,234 @@
 """`misinfo hatecrime`."""
 
-import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from misinfo_cli.cli import trends
 from misinfo_cli.cli.console import log
 from misinfo_cli.cli.group import command, new_group
-from misinfo_cli.cli.options import DateOrder, Jobs, Output, Report, Seed, split
+from misinfo_cli.cli.hatecrime_options import (
+    TRENDS_HELP,
+    CrimeOptions,
+    CrimesFile,
+    Engine,
+    Exclude,
+    Geo,
+    Protocol,
+    Step,
+    WeekStart,
+    method,
+    parse_day,
+    parse_lags,
+)
+from misinfo_cli.cli.options import OUTPUT, WRITTEN, Jobs, Output, Report, Seed, split
 from misinfo_cli.core.errors import InputError
 
 if TYPE_CHECKING:
     from misinfo_cli.hatecrime.crimes import Crimes
-    from misinfo_cli.hatecrime.trends.searches import Searches
+    from misinfo_cli.hatecrime.links import Links
 
 app = new_group("Test whether searches for conspiracy theories predict hate crime.")
 app.add_typer(trends.app, name="trends")
-
-CrimesFile = Annotated[
-    Path, Argument(metavar="CRIMES", help="Incidents, or a weekly table such as `crimes` writes.")
-]
-_TRENDS = "A store, a download from the Trends website, or a table of weeks and terms."
-WeekStart = Annotated[
-    Literal["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"] | None,
-    Option(metavar="DAY", help="The first day of a week, such as monday. [default: sunday]"),
-]
-Geo = Annotated[
-    str | None,
-    Option(metavar="CODE", help="The searches' region, where there are several or none."),
-]
-Engine = Annotated[
-    Literal["fast", "keras"], Option(help="What trains the CNN. keras needs the tensorflow extra.")
-]
-Protocol = Annotated[
-    Literal["sound", "paper"], Option(help="paper is the published method, which flatters.")
-]
-_DAY = ["%Y-%m-%d"]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """Which crimes to count, and where their file keeps what."""
-
-    state: Annotated[
-        list[str] | None,
-        Option(metavar="STATE", help="Only this state: MI or Michigan. Repeatable."),
-    ] = None
-    start: Annotated[
-        datetime | None, Option("--from", formats=_DAY, metavar="DATE", help="The first day.")
-    ] = None
-    end: Annotated[
-        datetime | None, Option("--to", formats=_DAY, metavar="DATE", help="The last day.")
-    ] = None
-    bias: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="Only this bias, such as jewish. Repeatable.")
-    ] = None
-    offence: Annotated[
-        list[str] | None,
-        Option("--offence", "--offense", metavar="TEXT", help="Only this offence. Repeatable."),
-    ] = None
-    date_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of the incident's day.")
-    ] = None
-    count_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column of daily or weekly totals.")
-    ] = None
-    id_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column that identifies an incident, or none.")
-    ] = None
-    bias_column: Annotated[
-        str | None, Option(metavar="NAME", help="The column that --bias looks in.")
-    ] = None
-    offence_column: Annotated[
-        str | None,
-        Option("--offence-column", "--offense-column", metavar="NAME", help="That for --offence."),
-    ] = None
-    date_order: DateOrder = None
-
-    def crimes(self, files: list[Path]) -> "Crimes":
-        """Read the crimes."""
-        from misinfo_cli.hatecrime.crimes import read_crimes
-        from misinfo_cli.hatecrime.incidents import Columns, Selection
-
-        start, end = (moment and moment.date() for moment in (self.start, self.end))
-        states = split(",".join(self.state or [])) or []
-        selection = Selection(states, start, end, self.bias or (), self.offence or ())
-        columns = Columns(
-            self.date_column, self.count_column, self.id_column, self.bias_column,
-            self.offence_column, self.date_order,
-        )  # fmt: skip
-        return read_crimes(files, selection, columns)
-
-    def searches(self, files: list[Path], geo: str | None) -> "Searches":
-        """Read the searches."""
-        from misinfo_cli.hatecrime.trends.searches import read_searches
-
-        start, end = (moment and moment.date() for moment in (self.start, self.end))
-        return read_searches(files, geo=geo, date_order=self.date_order, start=start, end=end)
 
 
 @command(app)
 def crimes(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="The FBI's file, or a city's.")],
-    reading: Reading,
+    options: CrimeOptions,
     out: Output,
     report: Report,
+    step: Step = "week",
     week_start: WeekStart = None,
+    by: Annotated[
+        Literal["state", "bias", "offence"] | None, method("Give each of these its own series.")
+    ] = None,
 ) -> None:
-    """Count incidents by week.
+    """Count incidents by week, day or month.
 
-    A week without an incident is 0, and an incident that is listed twice counts once. A part-week
-    at either end is flagged in `partial`.
+    A week without an incident is 0, a year without any report is empty, and an incident that is
+    listed twice counts once. A part-week at either end is flagged in `partial`. With --by state,
+    the table is the input of `test --panel`.
     """
     from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.hatecrime.crimes import describe_counts, point_out_silences
+    from misinfo_cli.hatecrime.findings import describe_counts
+    from misinfo_cli.hatecrime.unreported import point_out_silences
 
-    chosen = reading.crimes(files)
-    table = chosen.weekly(week_start)
-    counts = table.set_index("week")["count"]
+    chosen = options.crimes(files)
+    table = chosen.table(step, week_start)
+    counts = table.set_index(step)["count"].astype(float)
     log.info(describe_counts(counts))
-    if weeks := [f"{week:%Y-%m-%d}" for week in table["week"][table["partial"]]]:
-        log.info(f"Flagged as part-weeks: {', '.join(weeks)}.")
+    if starts := [f"{start:%Y-%m-%d}" for start in table[step][table["partial"]]]:
+        log.info(f"Flagged as part-{step}s: {', '.join(starts)}.")
     silence = point_out_silences(counts)
     if report:
         from misinfo_cli.report.hatecrime import crimes_page
 
-        emit_page(crimes_page(chosen, counts, [silence]), report, files, None)
-    emit(table, out)
+        emit_page(crimes_page(chosen, counts, [*chosen.caveats, silence]), report, files, None)
+    emit(chosen.table(step, week_start, by) if by else table, out)
 
 
-@command(app)
-def models(
-    file: CrimesFile,
-    reading: Reading,
-    out: Output,
-    report: Report,
-    week_start: WeekStart = None,
-    protocol: Protocol = "paper",
-    engine: Engine = "fast",
-    seed: Seed = 0,
-    jobs: Jobs = 0,
-) -> None:
-    """Compare the paper's forecasters with a constant and a seasonal mean."""
-    from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.hatecrime.crimes import point_out_silences
-    from misinfo_cli.hatecrime.findings import describe_comparison
-    from misinfo_cli.hatecrime.fits import Training
-    from misinfo_cli.hatecrime.models import compare_models
-    from misinfo_cli.hatecrime.pairing import weekly_counts
+@dataclass(frozen=True)
+class _TestOptions:
+    lags: Annotated[
+        str, method("Periods from searches to crime, such as 0,2,4 or -1..3.", metavar="LIST")
+    ] = "-1..3"
+    step: Step = "week"
+    panel: Annotated[bool, method("Pool the states, each with its own searches.", "--panel")] = (
+        False
+    )
+    by: Annotated[
+        Literal["bias", "offence"] | None, method("Test each of these, under one adjustment.")
+    ] = None
+    control: Annotated[
+        list[Path] | None,
+        method(
+            "Adjust for the series in this table, laid out as TRENDS. Repeatable.", metavar="FILE"
+        ),
+    ] = None
+    exclude: Exclude = None
+    alpha: Annotated[
+        float, method("The chance of any false alarm in the whole table.", metavar="P")
+    ] = 0.05
+    no_cnn: Annotated[bool, method("Leave out the CNN, which is the slow part.", "--no-cnn")] = (
+        False
+    )
+    protocol: Protocol = "sound"
+    geo: Geo = None
+    state_effects: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="With --panel, write each state's effects.", rich_help_panel=OUTPUT
+        ),
+        WRITTEN,
+    ] = None
+    engine: Engine = "fast"
+    seed: Seed = 0
+    jobs: Jobs = 0
 
-    counts = weekly_counts(reading.crimes([file]), week_start, part_weeks=protocol == "paper")
-    point_out_silences(counts)
-    comparison = compare_models(counts, protocol, Training(engine, seed, jobs))
-    if report:
-        from misinfo_cli.report.hatecrime import models_page
-
-        emit_page(models_page(comparison), report, [file], seed)
-    emit(comparison.table, out)
-    log.info("\n".join(describe_comparison(comparison)))
+    def __post_init__(self) -> None:
+        given = {
+            "--no-cnn": self.no_cnn,
+            "--panel": self.panel,
+            "--by": self.by,
+            "--control": self.control,
+            "--exclude": self.exclude,
+            "--step": self.step != "week",
+        }
+        if self.protocol == "paper" and (flag := next(filter(given.get, given), None)):
+            raise InputError(
+                f"The paper's protocol is the CNN on one weekly series. Leave out {flag} or "
+                "--protocol paper."
+            )
+        if self.panel and self.by:
+            raise InputError(
+                f"--panel tests one kind of crime. Choose it with --{self.by}, not --by."
+            )
+        if self.state_effects and not self.panel:
+            raise InputError("--state-effects needs --panel.")
 
 
 @command(app, "test")
 def test_links(
     file: CrimesFile,
-    searches: Annotated[list[Path], Argument(metavar="TRENDS...", help=_TRENDS)],
-    reading: Reading,
+    searches: Annotated[list[Path], Argument(metavar="TRENDS...", help=TRENDS_HELP)],
+    test: _TestOptions,
+    options: CrimeOptions,
     out: Output,
     report: Report,
-    geo: Geo = None,
-    protocol: Protocol = "sound",
-    lags: Annotated[
-        str, Option(metavar="LIST", help="Weeks from searches to crime, such as 0,2,4 or -1..3.")
-    ] = "-1..3",
-    alpha: Annotated[
-        float, Option(metavar="P", help="The chance of any false alarm in the whole grid.")
-    ] = 0.05,
-    no_cnn: Annotated[bool, Option("--no-cnn", help="Give only the p-values, in seconds.")] = False,
-    engine: Engine = "fast",
-    seed: Seed = 0,
-    jobs: Jobs = 0,
 ) -> None:
     """Test each term's searches against crime, at each lag.
 
     Lag k sets searches in week t - k against crime in week t, so at -1 the crime came first.
-    Finished fits are cached, so a stopped run resumes.
+    Effects are for one standard deviation of the searches, with 95% intervals. The CNN's fits are
+    cached, so a stopped run resumes.
     """
     from misinfo_cli.cli.emit import emit, emit_page
     from misinfo_cli.hatecrime.findings import describe_links
-    from misinfo_cli.hatecrime.fits import Training
-    from misinfo_cli.hatecrime.links import paper_test, sound_test
 
-    if protocol == "paper" and no_cnn:
-        raise InputError("The paper's protocol is the CNN. Leave out --no-cnn or --protocol paper.")
-    weeks, training = _parse_lags(lags), Training(engine, seed, jobs)
-    chosen, searched = reading.crimes([file]), reading.searches(searches, geo)
-    if protocol == "paper":
-        links = paper_test(chosen, searched, weeks, training=training)
-    else:
-        links = sound_test(chosen, searched, weeks, alpha=alpha, cnn=not no_cnn, training=training)
+    lags, chosen = parse_lags(test.lags), options.crimes([file])
+    links = (_pooled if test.panel else _in_one_place)(chosen, searches, lags, test, options)
     if report:
-        from misinfo_cli.hatecrime.models import compare_models
-        from misinfo_cli.report.hatecrime import links_page
+        from misinfo_cli.report.hatecrime_links import links_page
 
-        counts = links.paired.counts
-        comparison = compare_models(counts, protocol, training) if protocol == "paper" else None
-        emit_page(links_page(links, chosen, comparison), report, [file, *searches], seed)
+        comparison = None
+        if test.protocol == "paper":
+            from misinfo_cli.hatecrime import Training, compare_models
+
+            training = Training(test.engine, test.seed, test.jobs)
+            comparison = compare_models(links.paired.counts, "paper", training)
+        inputs = [file, *searches, *(test.control or [])]
+        emit_page(links_page(links, chosen, comparison), report, inputs, test.seed)
+    if test.state_effects and links.regions is not None:
+        emit(links.regions, Output(test.state_effects))
     emit(links.table, out)
     log.info("\n".join(describe_links(links)))
 
 
 @command(app)
-def forecast(
+def event(
     file: CrimesFile,
-    reading: Reading,
+    day: Annotated[
+        date,
+        method("The first day that counts as after.", "--date", metavar="DATE", parser=parse_day),
+    ],
+    options: CrimeOptions,
     out: Output,
     report: Report,
-    searches: Annotated[list[Path] | None, Argument(metavar="[TRENDS]...", help=_TRENDS)] = None,
-    geo: Geo = None,
-    week_start: WeekStart = None,
-    level: Annotated[
-        float, Option(metavar="P", help="The share of counts that an interval should hold.")
-    ] = 0.9,
+    weeks: Annotated[int, method("The weeks after the date to count.", metavar="N")] = 26,
+    exclude: Exclude = None,
 ) -> None:
-    """Forecast the four weeks after the data, with intervals and a backtest.
+    """Test whether crime changed after a date.
+
+    The rate ratio is the count afterwards over what the trend and season of the three years before
+    predict. Its interval and p-value come from doing the same at every other date.
+    """
+    from misinfo_cli.cli.emit import emit, emit_page
+    from misinfo_cli.hatecrime.events import event_test
+    from misinfo_cli.hatecrime.findings import describe_event
+
+    result = event_test(options.crimes([file]), day, weeks=weeks, exclude=split(exclude) or ())
+    if report:
+        from misinfo_cli.report.hatecrime import event_page
+
+        emit_page(event_page(result), report, [file], None)
+    emit(result.table, out)
+    log.info("\n".join(describe_event(result)))
+
+
+@command(app)
+def forecast(
+    file: CrimesFile,
+    options: CrimeOptions,
+    out: Output,
+    report: Report,
+    searches: Annotated[
+        list[Path] | None, Argument(metavar="[TRENDS]...", help=TRENDS_HELP)
+    ] = None,
+    weeks: Annotated[int, method("The number of weeks to forecast, up to 26.", metavar="N")] = 4,
+    level: Annotated[
+        float, method("The share of counts that an interval should hold.", metavar="P")
+    ] = 0.9,
+    week_start: WeekStart = None,
+    geo: Geo = None,
+) -> None:
+    """Forecast the weeks after the data, with a backtest.
 
     The backtest's error and coverage stand beside those of last week's count (naive), the same
     week last year (seasonal) and last year's mean.
     """
     from misinfo_cli.cli.emit import emit, emit_page
+    from misinfo_cli.hatecrime import read_searches
     from misinfo_cli.hatecrime.findings import describe_forecast
     from misinfo_cli.hatecrime.forecast import forecast_crimes
 
-    chosen = reading.crimes([file])
-    searched = reading.searches(searches, geo) if searches else None
-    result = forecast_crimes(chosen, searched, week_start=week_start, level=level)
+    chosen, searched = options.crimes([file]), None
+    if searches:
+        searched = read_searches(searches, geo=geo, prefer=chosen.region, **options.for_searches)
+    result = forecast_crimes(chosen, searched, weeks=weeks, week_start=week_start, level=level)
     if report:
         from misinfo_cli.report.hatecrime import forecast_page
 
@@ -246,11 +237,72 @@ def forecast(
     log.info("\n".join(describe_forecast(result)))
 
 
-def _parse_lags(text: str) -> list[int]:
-    lags: set[int] = set()
-    for part in split(text.replace("−", "-")) or [""]:
-        found = re.fullmatch(r"([-+]?\d{1,3})(?:\s*(?:\.\.|:|-|to)\s*([-+]?\d{1,3}))?", part)
-        if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
-            raise InputError(f"--lags {text!r}: give whole weeks, such as 0,2,4 or -1..3.")
-        lags.update(span)
-    return sorted(lags)
+@command(app)
+def models(
+    file: CrimesFile,
+    options: CrimeOptions,
+    out: Output,
+    report: Report,
+    protocol: Protocol = "sound",
+    week_start: WeekStart = None,
+    engine: Engine = "fast",
+    seed: Seed = 0,
+    jobs: Jobs = 0,
+) -> None:
+    """Compare the paper's forecasters with two plain means."""
+    from misinfo_cli.cli.emit import emit, emit_page
+    from misinfo_cli.hatecrime import Training, compare_models
+    from misinfo_cli.hatecrime.findings import describe_comparison
+
+    training = Training(engine, seed, jobs)
+    comparison = compare_models(options.crimes([file]), protocol, training, week_start=week_start)
+    if report:
+        from misinfo_cli.report.hatecrime import models_page
+
+        emit_page(models_page(comparison), report, [file], seed)
+    emit(comparison.table, out)
+    log.info("\n".join(describe_comparison(comparison)))
+
+
+def _in_one_place(
+    chosen: "Crimes", files: list[Path], lags: list[int], test: _TestOptions, options: CrimeOptions
+) -> "Links":
+    from misinfo_cli.hatecrime import paper_test, read_searches, sound_test
+
+    shared: dict[str, Any] = options.for_searches | {"step": test.step, "prefer": chosen.region}
+    searches, training = read_searches(files, geo=test.geo, **shared), None
+    if not test.no_cnn:
+        from misinfo_cli.hatecrime.fits import Training
+
+        training = Training(test.engine, test.seed, test.jobs)
+    if test.protocol == "paper":
+        return paper_test(chosen, searches, lags, training=training)
+    return sound_test(
+        chosen,
+        searches,
+        lags,
+        control=[read_searches(file, **shared) for file in test.control or []],
+        exclude=split(test.exclude) or (),
+        by=test.by,
+        alpha=test.alpha,
+        cnn=not test.no_cnn,
+        seed=test.seed,
+        training=training,
+    )
+
+
+def _pooled(
+    chosen: "Crimes", files: list[Path], lags: list[int], test: _TestOptions, options: CrimeOptions
+) -> "Links":
+    from misinfo_cli.hatecrime import panel_test, read_regional_searches
+
+    shared: dict[str, Any] = options.for_searches | {"step": test.step}
+    return panel_test(
+        chosen,
+        read_regional_searches(files, geo=split(test.geo), **shared),
+        lags,
+        control=read_regional_searches(test.control, **shared) if test.control else None,
+        exclude=split(test.exclude) or (),
+        alpha=test.alpha,
+        seed=test.seed,
+    )

@@ -4,13 +4,14 @@ import shutil
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from misinfo_cli.cli.console import log
 from misinfo_cli.cli.group import command, new_group
-from misinfo_cli.cli.options import DateOrder, Output
+from misinfo_cli.cli.hatecrime_options import AbsentAsZero, parse_day
+from misinfo_cli.cli.options import DateOrder, Output, split
 from misinfo_cli.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,20 +24,14 @@ _BARS = "▁▂▃▄▅▆▇█"
 StorePath = Annotated[Path, Option("--store", metavar="DIR", help="The store's folder.")]
 
 
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError as error:
-        raise InputError(f"{text!r} is not a date. Write it as 2019-04-30.") from error
-
-
 @dataclass(frozen=True)
 class _Span:
     start: Annotated[
-        date | None, Option("--from", metavar="DATE", parser=_day, help="Start with this week.")
+        date | None,
+        Option("--from", metavar="DATE", parser=parse_day, help="Start with this week."),
     ] = None
     end: Annotated[
-        date | None, Option("--to", metavar="DATE", parser=_day, help="End with this week.")
+        date | None, Option("--to", metavar="DATE", parser=parse_day, help="End with this week.")
     ] = None
 
 
@@ -61,8 +56,12 @@ def fetch(
     terms: _Terms,
     span: _Span,
     geo: Annotated[
-        str | None,
-        Option(metavar="CODE", help="US-MI, US, WORLD, … [default: the store's, or US-MI]"),
+        list[str] | None,
+        Option(
+            metavar="CODE",
+            help="A region such as US-MI, US or WORLD, or `states` for every state. Repeatable. "
+            "[default: the store's, or US-MI]",
+        ),
     ] = None,
     samples: Annotated[
         int, Option(min=1, max=100, metavar="N", help="Pulls to keep of each request.")
@@ -80,13 +79,12 @@ def fetch(
     store's first week. Exits 75 when rate-limited; the next run takes up where this one stopped.
     """
     from misinfo_cli.hatecrime.trends.fetch import fetch as fetch_into
-    from misinfo_cli.hatecrime.trends.store import Store
     from misinfo_cli.hatecrime.trends.terms import PAPER_TERMS
 
     fetch_into(
-        Store(store),
+        store,
         terms.read() or PAPER_TERMS,
-        geo=geo,
+        geo=split(geo),
         start=span.start,
         end=span.end,
         samples=samples,
@@ -105,13 +103,28 @@ def import_(
     keep_last: Annotated[
         bool, Option("--keep-last", help="A download's last point is whole, not partial.")
     ] = False,
+    kind: Annotated[
+        Literal["web", "news", "images", "youtube", "shopping"],
+        Option(help="The kind of search, which a download does not say."),
+    ] = "web",
     date_order: DateOrder = None,
+    absent_as_zero: AbsentAsZero = False,
 ) -> None:
-    """Add downloads from the Trends website, or tables with a week column."""
-    from misinfo_cli.hatecrime.trends.importing import import_files
-    from misinfo_cli.hatecrime.trends.store import Store
+    """Add downloads from the Trends website, or other tables.
 
-    import_files(Store(store), inputs, geo=geo, date_order=date_order, keep_last=keep_last)
+    If one file is refused, none is stored.
+    """
+    from misinfo_cli.hatecrime.trends.importing import import_files
+
+    import_files(
+        store,
+        inputs,
+        geo=geo,
+        date_order=date_order,
+        keep_last=keep_last,
+        absent_as_zero=absent_as_zero,
+        kind=kind,
+    )
 
 
 @command(app)
@@ -121,40 +134,53 @@ def show(
     span: _Span,
     out: Output,
     geo: Annotated[
-        str | None, Option(metavar="CODE", help="The region, if the store has several.")
+        list[str] | None,
+        Option(
+            metavar="CODE",
+            help="The region, if the store has several. With more than one, or `states`, the "
+            "table has a `geo` column.",
+        ),
     ] = None,
+    step: Annotated[Literal["day", "week", "month"], Option(help="The period of a row.")] = "week",
     max_age: Annotated[
         int | None,
         Option(min=0, metavar="DAYS", help="Fail if a term's last week ended longer ago."),
     ] = None,
-    monthly: Annotated[
-        bool, Option("--monthly", help="Show the monthly imports in place of the weeks.")
-    ] = False,
+    monthly: Annotated[bool, Option("--monthly", help="Short for --step month.")] = False,
 ) -> None:
-    """One weekly series a term, derived from the pulls; sparklines on a terminal."""
+    """Show one series for each term; as sparklines on a terminal."""
+    import pandas as pd
+
     from misinfo_cli.cli.emit import emit, shows_table
     from misinfo_cli.hatecrime.trends import searches
-    from misinfo_cli.hatecrime.trends.regions import parse_geo
+    from misinfo_cli.hatecrime.trends.regions import parse_geos
     from misinfo_cli.hatecrime.trends.store import Store
 
-    where = str(store)
-    timelines = searches.in_region(Store(store).pulls(), parse_geo(geo) if geo else None, where)
-    if chosen := terms.read():
-        timelines = searches.of_terms(timelines, chosen, where)
-    found = searches.derive(timelines, where, start=span.start, end=span.end, monthly=monthly)
-    if max_age is not None:
-        searches.require_fresh(found, max_age)
-    if shows_table(out):
-        emit(_sparklines(found.table), out)
-        log.info(f"Region: {found.geo or 'unknown'}. For the numbers, use -o FILE or a pipe.")
+    Store(store).check_format()
+    geos, step = parse_geos(split(geo)), "month" if monthly else step
+    shared: dict[str, Any] = {"terms": terms.read(), "step": step} | vars(span)
+    if len(geos) > 1:
+        found = list(searches.read_regional_searches(store, geo=geos, **shared).values())
     else:
-        period = found.table.index.name
-        emit(found.table.rename(columns={period: f"{period} (term)"}).round(4).reset_index(), out)
+        found = [searches.read_searches(store, geo=next(iter(geos), None), **shared)]
+    tables, drawn = [], shows_table(out)
+    for each in found:
+        if max_age is not None:
+            searches.require_fresh(each, max_age)
+        taken = [step, "geo"] if len(geos) > 1 else [step]
+        named = each.table.rename(columns={name: f"{name} (term)" for name in taken})
+        tables.append(_sparklines(named) if drawn else named.round(4).reset_index())
+        if len(geos) > 1:
+            tables[-1].insert(1, "geo", each.geo)
+    emit(pd.concat(tables, ignore_index=True), out)
+    if drawn:
+        region = f"Region: {found[0].geo or 'unknown'}. " if len(found) == 1 else ""
+        log.info(f"{region}For the numbers, use -o FILE or a pipe.")
 
 
 @command(app, "list")
 def list_(store: StorePath, out: Output) -> None:
-    """The pulls, newest first: one row for each term of each."""
+    """List the pulls, newest first, a row for each term."""
     from misinfo_cli.cli.emit import emit
     from misinfo_cli.hatecrime.trends.store import Store
 
@@ -169,7 +195,7 @@ def remove(
         str | None, Option("--term", metavar="TERM", help="Take out every pull of this term.")
     ] = None,
 ) -> None:
-    """Take wrong pulls out. They are moved to the store's `removed` folder."""
+    """Move wrong pulls to the store's `removed` folder."""
     from misinfo_cli.hatecrime.trends.store import Store
 
     if not ids and not term:

@@ -1,15 +1,20 @@
 """What a result says, in plain words."""
 
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from misinfo_cli.hatecrime.links import Links
-from misinfo_cli.hatecrime.significance import POWER
+from misinfo_cli.hatecrime.grid import FEW_EVENTS, strongest
+from misinfo_cli.hatecrime.power import POWER
+from misinfo_cli.hatecrime.steps import Step, counted, describe_span, step_of
+from misinfo_cli.hatecrime.unreported import first_few
 
-if TYPE_CHECKING:  # these load scikit-learn
+if TYPE_CHECKING:  # some of these load scikit-learn
+    from misinfo_cli.hatecrime.events import Event
     from misinfo_cli.hatecrime.forecast import Forecast
+    from misinfo_cli.hatecrime.links import Links
     from misinfo_cli.hatecrime.models import Comparison
 
 NOT_CAUSE = (
@@ -29,17 +34,43 @@ NAIVE_NAMES = {
 
 _LINKS_NAMED = 5
 
+Row = Mapping[Hashable, Any]
 
-def describe_links(links: Links) -> list[str]:
-    """Paragraphs: what was found, what could have been, and what it does not mean."""
-    table = links.table
-    grid = (
-        f"{_some(table['term'].nunique(), 'term')} at {_some(table['lag'].nunique(), 'lag')}, "
-        f"over {len(links.paired.counts)} weeks"
+
+def describe_counts(counts: pd.Series) -> str:
+    """The paper's Table 1."""
+    step, span = step_of(counts.index), describe_span(counts.index)
+    total = f"{counts.sum():,.0f} incidents in {counted(counts.count(), step)} ({span})"
+    if counts.count() < 2:
+        return f"{total}."
+    return (
+        f"{total}: mean {counts.mean():.2f}, SD {counts.std():.2f}, from {counts.min():g} to "
+        f"{counts.max():g} a {step}."
     )
+
+
+def describe_links(links: "Links") -> list[str]:
+    """Paragraphs: what was found, what could have been, and what it does not mean."""
     if links.protocol == "paper":
-        return [_paper_finding(table, grid), PAPER_RULE_WARNING, NOT_CAUSE]
-    return [_sound_finding(table, grid, links.alpha or 0), _sensitivity(table), NOT_CAUSE]
+        return [_paper_finding(links), PAPER_RULE_WARNING, NOT_CAUSE]
+    return [*_sound_findings(links), _sensitivity(links), NOT_CAUSE]
+
+
+def describe_event(event: "Event") -> list[str]:
+    """Paragraphs: the change, and what it does not mean."""
+    row, step = event.table.iloc[0], step_of(event.series.index)
+    ratio = "{rate_ratio:.2f} ({rate_ratio_low:.2f} to {rate_ratio_high:.2f})".format_map(row)
+    verdict = "No change in crime was found"
+    if row["p_value"] < 0.05:
+        verdict = f"Crime {'rose' if row['rate_ratio'] > 1 else 'fell'}"
+    return [
+        f"{verdict} after {row['date']:%Y-%m-%d}. The {counted(row[f'{step}s'], step)} from "
+        f"{event.first:%Y-%m-%d} had {row['count']:,.0f} incidents where the years before "
+        f"predict {row['expected']:,.0f}: a rate ratio of {ratio}, p = {row['p_value']:.2g}, "
+        f"judged against {counted(row['placebos'], 'placebo date')}.",
+        "Anything else that happened then, a change in reporting too, counts as well. The p-value "
+        "holds only for a date that was chosen before looking at the counts.",
+    ]
 
 
 def describe_comparison(comparison: "Comparison") -> list[str]:
@@ -51,7 +82,7 @@ def describe_comparison(comparison: "Comparison") -> list[str]:
     )
     flattered = (
         "As in the paper, the LSTM and the CNN stop training on the weeks that they are scored on, "
-        "which flatters them; --protocol sound keeps those weeks apart."
+        "which flatters them; `protocol='sound'` keeps those weeks apart."
     )
     return [found, flattered] if comparison.protocol == "paper" else [found]
 
@@ -74,51 +105,120 @@ def describe_forecast(forecast: "Forecast") -> list[str]:
     ]
 
 
-def _sound_finding(table: pd.DataFrame, grid: str, alpha: float) -> str:
-    rule = f"with a {100 * alpha:g}% chance of any false alarm"
-    found = strongest(table[table["significant"]])
-    if found.empty:
-        return (
-            f"No link between searches and crime was found ({grid}, {rule}). "
-            f"The smallest adjusted p-value is {table['p_adjusted'].min():.2g}."
-        )
-    sentences = [f"A link was found for {_some(len(found), 'term')} ({grid}, {rule})."]
-    for row in found.head(_LINKS_NAMED).to_dict("records"):
-        change = f"{abs(row['effect_percent']):.0f}% {'more' if row['correlation'] > 0 else 'less'}"
-        gain = row["gain_percent"]
-        cnn = f"; it {'cuts' if gain > 0 else 'raises'} the CNN's error by {abs(gain):.1f}%"
+def interval(row: Row, name: str) -> str:
+    """`+4% (−3 to +11)`, from the columns that start with `name`."""
+    values = [row[f"{name}_{part}"] for part in ("percent", "low", "high")]
+    if any(map(math.isnan, values)):
+        return "unknown"
+    digits = 1 if values[2] - values[1] < 8 else 0
+    return "{}% ({} to {})".format(*(f"{v:+z,.{digits}f}".replace("-", "−") for v in values))
+
+
+def describe_grid(links: "Links") -> str:
+    """`4 terms at 5 lags, over 260 weeks`."""
+    table, step = links.table, step_of(links.paired.counts.index)
+    known = table.get(f"{step}s", pd.Series([len(links.paired.counts)]))
+    span = counted(known.max(), step)
+    if known.min() < known.max():
+        span = f"{known.min():,} to {span}, by term"
+    text = f"{counted(table['term'].nunique(), 'term')} at {counted(table['lag'].nunique(), 'lag')}"
+    if links.by:
+        text += f" for {counted(table[links.by].nunique(), f'{links.by} group')}"
+    if links.regions is not None:
+        text += f" in {links.regions['region'].nunique()} regions"
+    return f"{text}, over {span}"
+
+
+def _sound_findings(links: "Links") -> list[str]:
+    table = links.table
+    grid = (
+        f"({describe_grid(links)}, with a {100 * (links.alpha or 0):g}% chance of any false alarm)"
+    )
+    alarms = table[table["significant"]]
+    forward, backward = (
+        strongest(alarms[side], links.by) for side in (alarms["lag"] >= 0, alarms["lag"] < 0)
+    )
+    if len(forward):
+        found = f"A link was found for {counted(forward['term'].nunique(), 'term')} {grid}."
+        paragraphs = [f"{found} {_sentences(forward, links)}"]
+    elif len(backward):
+        paragraphs = [f"Searches were not found to predict crime {grid}."]
+    else:
+        closest = strongest(table[table["lag"] >= min(0, table["lag"].max())], links.by).head(1)
+        paragraphs = [
+            f"No link between searches and crime was found {grid}. The estimate that comes "
+            f"closest could be chance. {_sentences(closest, links)}"
+        ]
+    if len(backward):
+        terms = counted(backward["term"].nunique(), "term")
+        paragraphs.append(f"For {terms}, the crime came first. {_sentences(backward, links)}")
+    return paragraphs
+
+
+def _sentences(rows: pd.DataFrame, links: "Links") -> str:
+    step, lags = step_of(links.paired.counts.index), links.table["lag"]
+    forward, sentences = sorted(set(lags[lags >= 0])), []
+    for row in rows.head(_LINKS_NAMED).to_dict("records"):
+        crime = f"{row[links.by]} crime" if links.by else "crime"
+        details = [f"adjusted p = {row['p_adjusted']:.2g}"]
+        if row["lag"] >= 0 and len(forward) > 1:
+            details.append(
+                f"in total over lags {forward[0]} to {forward[-1]}, {interval(row, 'total')}"
+            )
+        if row["significant"] and not math.isnan(gain := row["gain_percent"]):
+            details.append(
+                f"it {'cuts' if gain > 0 else 'raises'} the CNN's error by {abs(gain):.1f}%"
+            )
+        if row["significant"] and links.regions is not None:
+            effects = links.regions["effect_percent"][links.regions["term"] == row["term"]].dropna()
+            agreeing = (effects * row["effect_percent"] > 0).sum()
+            details.append(f"{agreeing} of {len(effects)} regions point the same way")
+        if row["note"]:
+            details.append(f"it {row['note']}")
+        more = "more" if row["effect_percent"] > 0 else "less"
         sentences.append(
             f"When searches for “{row['term']}” are one standard deviation higher, there is "
-            f"{change} crime {_when(row['lag'])} (adjusted p = {row['p_adjusted']:.2g}"
-            f"{'' if np.isnan(gain) else cnn})."
+            f"{more} {crime} {_when(row['lag'], step)}: {interval(row, 'effect')}; "
+            f"{'; '.join(details)}."
         )
-    if len(found) > _LINKS_NAMED:
+    if len(rows) > _LINKS_NAMED:
         sentences.append("The table has the others.")
     return " ".join(sentences)
 
 
-def strongest(table: pd.DataFrame) -> pd.DataFrame:
-    """Each term's row with the strongest correlation, the strongest first."""
-    return table.sort_values("correlation", key=abs, ascending=False).drop_duplicates("term")
+def _sensitivity(links: "Links") -> str:
+    rows = links.table.drop_duplicates(["term", links.by or "term"])
+    limits, step = rows["detectable_percent"].dropna(), step_of(links.paired.counts.index)
+    sentences = []
+    if len(limits):
+        by = f"term and {links.by}" if links.by else "term"
+        spread = (
+            f" ({limits.min():.0f}% to {limits.max():.0f}%, by {by})" if len(limits) > 1 else ""
+        )
+        sentences.append(
+            f"With effects planted in it, this data would have shown a change in crime of about "
+            f"{limits.median():.0f}% for each standard deviation of searches{spread}, at least "
+            f"{POWER:.0%} of the time, even spread over four {step}s. A smaller effect could be "
+            "there unseen, and so could one that comes each year."
+        )
+    few = rows["note"] == FEW_EVENTS
+    if terms := list(rows["term"][few].unique()):
+        sentences.append(
+            f"Each of these rests on one or two events, so even a large effect may not show: "
+            f"{first_few(terms, 8)}. `hatecrime event` tests a date."
+        )
+    if terms := list(rows["term"][~few & rows["detectable_percent"].isna()].unique()):
+        sentences.append(
+            f"No effect short of a tripling was sure to show for {first_few(terms, 8)}."
+        )
+    return " ".join(sentences)
 
 
-def _sensitivity(table: pd.DataFrame) -> str:
-    by_term = table.groupby("term")["detectable_percent"].median().dropna()
-    if by_term.empty:
-        return "Trend and season explain these searches in full, so no effect could have shown."
-    spread = f" ({by_term.min():.0f}% to {by_term.max():.0f}%, by term)" if len(by_term) > 1 else ""
-    return (
-        f"This data would have shown a change in crime of about {by_term.median():.0f}% for each "
-        f"standard deviation of searches{spread}, at least {POWER:.0%} of the time. A smaller "
-        "effect could well be there unseen, and so could one that builds over months or comes "
-        "each year."
-    )
-
-
-def _paper_finding(table: pd.DataFrame, grid: str) -> str:
+def _paper_finding(links: "Links") -> str:
+    table, grid = links.table, describe_grid(links)
     better, valid = table[table["gain_percent"] > 0], table[table["significant"]]
     found = (
-        f"By the paper's protocol ({grid}), {_some(better['term'].nunique(), 'term')} beat the "
+        f"By the paper's protocol ({grid}), {counted(better['term'].nunique(), 'term')} beat the "
         f"baseline's error of {table['baseline_mae'].iloc[0]:.2f}, and "
         f"{valid['term'].nunique()} also beat three shuffled copies."
     )
@@ -131,11 +231,7 @@ def _paper_finding(table: pd.DataFrame, grid: str) -> str:
     )
 
 
-def _when(lag: int) -> str:
+def _when(lag: int, step: Step) -> str:
     if lag == 0:
-        return "in the same week"
-    return f"{_some(abs(lag), 'week')} {'later' if lag > 0 else 'earlier, so the crime came first'}"
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        return f"in the same {step}"
+    return f"{counted(abs(lag), step)} {'later' if lag > 0 else 'earlier'}"

@@ -14,7 +14,7 @@ from misinfo_cli import __version__
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import isolated_map, parallel_map
 from misinfo_cli.hatecrime import keras_cnn, network
-from misinfo_cli.hatecrime.windows import Protocol, Split, split_windows
+from misinfo_cli.hatecrime.windows import ProtocolName, WindowSplit, split_windows
 from misinfo_cli.io import cache
 
 log = logging.getLogger(__name__)
@@ -36,11 +36,11 @@ class Fit:
     """One model: the baseline, or one that is also given a term's searches at a lag."""
 
     counts: pd.Series
-    protocol: Protocol
+    protocol: ProtocolName
     searches: pd.Series | None = None
     lag: int = 0
 
-    def split(self) -> Split:
+    def split(self) -> WindowSplit:
         """The windows that it learns from, stops on and is scored on."""
         return split_windows(self.counts, self.protocol, self.searches, self.lag)
 
@@ -48,7 +48,9 @@ class Fit:
 def run_fits(fits: Sequence[Fit], training: Training, description: str = "") -> list[np.ndarray]:
     """Each fit's forecasts for its scored windows."""
     if training.engine == "keras" and not importlib.util.find_spec("tensorflow"):
-        raise InputError("--engine keras needs TensorFlow: pip install 'misinfo-cli[tensorflow]'.")
+        raise InputError(
+            "`engine='keras'` needs TensorFlow: pip install 'misinfo-cli[tensorflow]'."
+        )
     keys = [_key(fit, training) for fit in fits]
     done = cache.get_many(_KIND, keys)
     if done and len(fits) > 1:

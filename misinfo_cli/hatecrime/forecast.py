@@ -1,4 +1,4 @@
-"""The next four weeks, and how the same method did in the past beside naive ones.
+"""The next weeks, and how the same method did in the past beside naive ones.
 
 Every forecast and interval, in the backtest too, is made from the weeks up to its origin alone.
 """
@@ -15,15 +15,16 @@ from threadpoolctl import threadpool_limits
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
-from misinfo_cli.hatecrime.crimes import WEEK, Crimes, describe_span, point_out_silences
-from misinfo_cli.hatecrime.network import WEEKS_OUT
-from misinfo_cli.hatecrime.pairing import align, weekly_counts
-from misinfo_cli.hatecrime.significance import seasons
-from misinfo_cli.hatecrime.trends.searches import Searches
+from misinfo_cli.hatecrime.baseline import seasons
+from misinfo_cli.hatecrime.crimes import CrimeData, as_crimes
+from misinfo_cli.hatecrime.pairing import align, last_unbroken
+from misinfo_cli.hatecrime.steps import WEEK, describe_span
+from misinfo_cli.hatecrime.trends.searches import SearchData, Searches, as_searches
+from misinfo_cli.hatecrime.unreported import point_out_silences
 
 log = logging.getLogger(__name__)
 
-FEWEST_WEEKS = 78
+FEWEST_WEEKS, MOST_WEEKS_AHEAD = 78, 26
 
 _YEAR = 52
 _BACKTEST = 2 * _YEAR
@@ -38,7 +39,7 @@ _SEARCH_LAGS = 3
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Four weeks' forecasts, the backtest of every method, and the counts that they came from."""
+    """The forecasts, the backtest of every method, and the counts that they came from."""
 
     table: pd.DataFrame
     #: `method, horizon, n, mae, coverage`; errors are in incidents a week.
@@ -49,49 +50,58 @@ class Forecast:
 
 
 def forecast_crimes(
-    crimes: Crimes,
-    searches: Searches | None = None,
+    crimes: CrimeData,
+    searches: SearchData | None = None,
     *,
+    weeks: int = 4,
     week_start: str | None = None,
     level: float = 0.9,
     today: date | None = None,
 ) -> Forecast:
-    """Forecast the four weeks after the last whole one, with intervals of the given `level`."""
+    """Forecast the `weeks` after the last whole one, with intervals of the given `level`."""
     if not 0.5 <= level <= 0.95:
-        raise InputError(f"--level is {level:g}; give a share from 0.5 to 0.95.")
-    if searches and week_start:
-        raise InputError("With searches, their own weeks are used. Leave out --week-start.")
-    counts, table, caveats = (
-        align(crimes, searches) if searches else (weekly_counts(crimes, week_start), None, [])
-    )
-    if len(counts) < FEWEST_WEEKS:
-        raise InputError(
-            f"{crimes.name} has {len(counts)} whole weeks; a forecast needs {FEWEST_WEEKS}."
-        )
+        raise InputError(f"`level=` is {level:g}; give a share from 0.5 to 0.95.")
+    if not 1 <= weeks <= MOST_WEEKS_AHEAD:
+        raise InputError(f"`weeks=` is {weeks}; give 1 to {MOST_WEEKS_AHEAD}.")
+    if searches is not None and week_start:
+        raise InputError("With searches, their own weeks are used. Leave out `week_start=`.")
+    chosen, table = as_crimes(crimes), None
+    caveats: list[str] = []
+    if searches is None:
+        counts = last_unbroken(chosen.counts("week", week_start))
+    else:
+        searched = as_searches(searches, "week", chosen.region)
+        counts, table, caveats = align(chosen, searched)
+        for caveat in caveats:
+            log.info(caveat)
+        counts = last_unbroken(counts)
+    # Each further week ahead is scored on one week fewer, and its errors are known a week later.
+    if len(counts) < (needed := FEWEST_WEEKS + 2 * max(weeks - 4, 0)):
+        raise InputError(f"{chosen.name} has {len(counts)} whole weeks; a forecast needs {needed}.")
     caveats.append(point_out_silences(counts))
-    if searches and table is not None:
-        table = _known_in_time(table, counts, searches)
+    if table is not None:
+        table = _known_in_time(table, counts, searched)
 
-    paths = _all_forecasts(counts, table)
+    paths = _all_forecasts(counts, table, weeks)
     crime = counts.to_numpy()
     bounds = {method: _intervals(crime, path, level) for method, path in paths.items()}
     backtest = pd.concat(
         [_backtest(crime, paths[name], *bounds[name]).assign(method=name) for name in paths]
     )[["method", "horizon", "n", "mae", "coverage"]].reset_index(drop=True)
 
-    weeks = pd.date_range(counts.index[-1] + WEEK, periods=WEEKS_OUT, freq=WEEK)
+    coming = pd.date_range(counts.index[-1] + WEEK, periods=weeks, freq=WEEK, name="week")
     lower, upper = (bound[-1] for bound in bounds["model"])
     result = pd.DataFrame(
-        {"week": weeks, "forecast": paths["model"][-1], "lower": lower, "upper": upper}
+        {"week": coming, "forecast": paths["model"][-1], "lower": lower, "upper": upper}
     )
-    result["past"] = weeks + WEEK <= pd.Timestamp(today or date.today())
+    result["past"] = coming + WEEK <= pd.Timestamp(today or date.today())
     for method, rows in backtest.groupby("method", sort=False):
         prefix = "" if method == "model" else f"{method}_"
         result[[f"{prefix}mae", f"{prefix}coverage"]] = rows[["mae", "coverage"]].to_numpy()
     if past := int(result["past"].sum()):
-        share = "All" if past == WEEKS_OUT else str(past)
+        share = "All" if past == weeks else str(past)
         caveats.append(
-            f"{share} of the four weeks ({describe_span(weeks)}) {'is' if past == 1 else 'are'} "
+            f"{share} of the weeks ({describe_span(coming)}) {'is' if past == 1 else 'are'} "
             "already past: the forecast starts where the data ends, not today."
         )
         log.warning(caveats[-1])
@@ -108,7 +118,7 @@ def _known_in_time(table: pd.DataFrame, counts: pd.Series, searches: Searches) -
     if not usable.any():
         raise InputError(
             f"The searches ({describe_span(searches.table.index)}) must cover {needed}. "
-            "Fetch more, end the crimes earlier with --to, or leave the searches out."
+            "Fetch more, end the crimes earlier with `end=`, or leave the searches out."
         )
     if not usable.all():
         log.warning(
@@ -117,33 +127,35 @@ def _known_in_time(table: pd.DataFrame, counts: pd.Series, searches: Searches) -
     return table.loc[:, usable]
 
 
-def _all_forecasts(counts: pd.Series, searches: pd.DataFrame | None) -> dict[str, np.ndarray]:
+def _all_forecasts(
+    counts: pd.Series, searches: pd.DataFrame | None, weeks: int
+) -> dict[str, np.ndarray]:
     """For each method, the forecasts made at every origin (row) for each horizon (column)."""
-    paths = {"model": _model(counts, searches)}
+    paths = {"model": _model(counts, searches, weeks)}
     if searches is not None:
-        paths["no_searches"] = _model(counts, None)
+        paths["no_searches"] = _model(counts, None, weeks)
     mean = counts.rolling(_YEAR, min_periods=1).mean()
-    year_ago = [counts.shift(_YEAR - ahead).fillna(mean) for ahead in range(1, WEEKS_OUT + 1)]
-    naive = {"naive": [counts] * WEEKS_OUT, "seasonal": year_ago, "mean": [mean] * WEEKS_OUT}
+    year_ago = [counts.shift(_YEAR - ahead).fillna(mean) for ahead in range(1, weeks + 1)]
+    naive = {"naive": [counts] * weeks, "seasonal": year_ago, "mean": [mean] * weeks}
     return paths | {method: np.column_stack(columns) for method, columns in naive.items()}
 
 
-def _model(counts: pd.Series, searches: pd.DataFrame | None) -> np.ndarray:
+def _model(counts: pd.Series, searches: pd.DataFrame | None, weeks: int) -> np.ndarray:
     """A Poisson regression for each horizon, shrunk towards the last half-year's level."""
     crime = counts.to_numpy()
     floor = 0.05 * counts.expanding().mean() + 1e-6
     slow = np.maximum(counts.ewm(halflife=26).mean(), floor).to_numpy()
-    recent = [counts.ewm(halflife=weeks).mean() + floor for weeks in (0.5, 3, 8)]
+    recent = [counts.ewm(halflife=half).mean() + floor for half in (0.5, 3, 8)]
     features = [_PRIOR_PAST * np.log(np.column_stack(recent) / (slow + floor.to_numpy())[:, None])]
     if searches is not None:
         features.append(_search_features(searches))
 
-    path = np.tile(slow[:, None], WEEKS_OUT)
-    first = max(_FIRST_ORIGIN, len(crime) - _BACKTEST - _ERRORS - 2 * WEEKS_OUT)
+    path = np.tile(slow[:, None], weeks)
+    first = max(_FIRST_ORIGIN, len(crime) - _BACKTEST - _ERRORS - 2 * weeks)
     # Refits fall on fixed weeks, so that later data changes no earlier forecast.
     origins = range(first - first % _REFIT_EVERY, len(crime), _REFIT_EVERY)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for ahead in track(range(1, WEEKS_OUT + 1), "Backtesting"):
+        for ahead in track(range(1, weeks + 1), "Backtesting"):
             season = _PRIOR_SEASON * seasons(np.arange(len(crime)) + ahead, 2)
             design = np.hstack([*features, season])
             for origin in origins:
@@ -173,18 +185,19 @@ def _search_features(searches: pd.DataFrame) -> np.ndarray:
     return lagged * _PRIOR_SEARCHES / np.sqrt(searches.shape[1])
 
 
-def _outcomes(crime: np.ndarray) -> np.ndarray:
+def _outcomes(crime: np.ndarray, weeks: int) -> np.ndarray:
     """What followed each origin at each horizon; NaN past the end."""
-    padded = np.r_[crime, np.full(WEEKS_OUT, np.nan)]
-    return padded[np.arange(len(crime))[:, None] + np.arange(1, WEEKS_OUT + 1)]
+    padded = np.r_[crime, np.full(weeks, np.nan)]
+    return padded[np.arange(len(crime))[:, None] + np.arange(1, weeks + 1)]
 
 
 def _intervals(crime: np.ndarray, path: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     """Bounds from the method's own past errors, on the square-root scale (split conformal)."""
-    errors = np.sqrt(_outcomes(crime)) - np.sqrt(path)
+    weeks = path.shape[1]
+    errors = np.sqrt(_outcomes(crime, weeks)) - np.sqrt(path)
     spread = np.full((2, *path.shape), np.nan)
-    for origin in range(max(0, len(crime) - _BACKTEST - WEEKS_OUT), len(crime)):
-        for column in range(WEEKS_OUT):
+    for origin in range(max(0, len(crime) - _BACKTEST - weeks), len(crime)):
+        for column in range(weeks):
             known = errors[_FIRST_ORIGIN : max(0, origin - column), column][-_ERRORS:]
             if len(known) >= _FEWEST_ERRORS:
                 tails = [(1 - level) / 2, (1 + level) / 2]
@@ -200,7 +213,7 @@ def _backtest(
     crime: np.ndarray, path: np.ndarray, lower: np.ndarray, upper: np.ndarray
 ) -> pd.DataFrame:
     rows = []
-    for column, truth in enumerate(_outcomes(crime).T):
+    for column, truth in enumerate(_outcomes(crime, path.shape[1]).T):
         scored = np.flatnonzero(~np.isnan(truth + lower[:, column]))[-_BACKTEST:]
         inside = (lower[:, column] <= truth) & (truth <= upper[:, column])
         error = np.abs(truth - path[:, column])[scored].mean()

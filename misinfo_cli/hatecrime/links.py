@@ -1,29 +1,40 @@
-"""Which terms' searches are linked to crime: by the sound test, or by the paper's rule."""
+"""Which terms' searches are linked to crime: in one place, in a panel, or by the paper's rule."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.crimes import Crimes
-from misinfo_cli.hatecrime.fits import Fit, Training, run_fits
-from misinfo_cli.hatecrime.pairing import Paired, pair
-from misinfo_cli.hatecrime.significance import DEFAULT_LAGS, check_lags, lag_tests
-from misinfo_cli.hatecrime.trends.searches import Searches
-from misinfo_cli.hatecrime.windows import Protocol
-from misinfo_cli.io import cache
+from misinfo_cli.hatecrime.crimes import CrimeData, Crimes, as_crimes
+from misinfo_cli.hatecrime.inputs import Data, Span
+from misinfo_cli.hatecrime.pairing import FEWEST_INCIDENTS, Paired, is_too_rare, pair, pair_regions
+from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS, check_lags
+from misinfo_cli.hatecrime.significance import lag_tests
+from misinfo_cli.hatecrime.steps import Step, step_of
+from misinfo_cli.hatecrime.trends.searches import (
+    SearchData,
+    Searches,
+    as_searches,
+    read_regional_searches,
+)
+from misinfo_cli.hatecrime.unreported import first_few
+
+if TYPE_CHECKING:
+    from misinfo_cli.hatecrime.fits import Training
 
 log = logging.getLogger(__name__)
 
-PERMUTATIONS = 3
+RegionalData: TypeAlias = Mapping[str, Searches] | Data
 
-_FIRST_COLUMNS = ["term", "lag", "mae", "baseline_mae", "p_value", "p_adjusted", "significant"]
-#: The CNN is not run for a term that is known in a smaller share of the weeks.
-_KNOWN_SHARE = 0.9
+_FIRST_COLUMNS = [
+    "term", "lag", "mae", "baseline_mae", "p_value", "p_adjusted", "significant", "gain_percent"
+]  # fmt: skip
+_ESTIMATES = ["correlation", "effect_percent", "detectable_percent", "effect_low", "effect_high"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,84 +42,124 @@ class Links:
     """A row for each term and lag, with the data that they came from."""
 
     table: pd.DataFrame
+    #: In a panel, the regions' total crime and mean searches.
     paired: Paired
-    protocol: Protocol
+    protocol: Literal["sound", "paper"]
     #: The chance of any false alarm that was allowed. The paper's rule has none.
     alpha: float | None = None
+    #: The column of the table that splits it, such as `bias`.
+    by: str | None = None
+    #: In a panel: `term, lag, region, effect_percent, effect_low, effect_high`.
+    regions: pd.DataFrame | None = None
 
 
 def sound_test(
-    crimes: Crimes,
-    searches: Searches,
+    crimes: CrimeData,
+    searches: SearchData,
     lags: Sequence[int] = DEFAULT_LAGS,
     *,
+    step: Step = "week",
+    control: SearchData | Sequence[Searches] | None = None,
+    exclude: Sequence[Span] | str = (),
+    by: Literal["bias", "offence"] | None = None,
     alpha: float = 0.05,
     cnn: bool = True,
-    training: Training | None = None,
+    seed: int = 0,
+    training: "Training | None" = None,
 ) -> Links:
-    """P-values that are adjusted over the grid, beside the CNN's gain on weeks it never saw."""
-    training, paired = training or Training(), pair(crimes, searches)
+    """P-values that are adjusted over the grid, beside the CNN's gain on weeks it never saw.
+
+    `training` says how to train the CNN, and its seed then stands for `seed`.
+    """
+    chosen, seed = as_crimes(crimes), training.seed if training else seed
+    searched = as_searches(searches, step, chosen.region)
+    step = step_of(searched.table.index)
+    given = control if isinstance(control, list | tuple) else [] if control is None else [control]
+    controls = [as_searches(each, step, chosen.region) for each in given]
+    paired = pair(chosen, searched, controls, exclude)
+    counts = _groups(chosen, paired.counts, by) if by else paired.counts
     with threadpool_limits(1):
-        table = lag_tests(paired.counts, paired.searches, lags, alpha=alpha, seed=training.seed)
-    if cnn:
-        table = table.merge(_cnn_grid(paired, lags, "sound", training), on=["term", "lag"])
-    else:
-        table = table.assign(mae=np.nan, baseline_mae=np.nan, gain_percent=np.nan)
-    return Links(_ordered(table), paired, "sound", alpha)
+        table = lag_tests(
+            counts, paired.searches, lags, controls=paired.controls, alpha=alpha, seed=seed
+        )
+    if cnn and (by or step != "week" or paired.counts.hasnans):
+        log.info("The CNN needs one unbroken weekly series, so its columns are empty.")
+    elif cnn:
+        from misinfo_cli.hatecrime.cnn_grid import cnn_errors
+        from misinfo_cli.hatecrime.fits import Training
+
+        errors = cnn_errors(paired, lags, "sound", training or Training(seed=seed))
+        table = table.merge(errors, on=["term", "lag"])
+    table = table.rename(columns={"group": by})
+    return Links(_ordered(table, [*([by] if by else []), *_ESTIMATES]), paired, "sound", alpha, by)
+
+
+def panel_test(
+    crimes: CrimeData,
+    searches: RegionalData,
+    lags: Sequence[int] = DEFAULT_LAGS,
+    *,
+    step: Step = "week",
+    control: RegionalData | None = None,
+    exclude: Sequence[Span] | str = (),
+    alpha: float = 0.05,
+    seed: int = 0,
+) -> Links:
+    """The regions pooled, each with its own searches, and without what moves them all at once."""
+    from misinfo_cli.hatecrime.panel import pooled_lag_tests
+
+    controls = {} if control is None else _by_region(control, step)
+    paired = pair_regions(as_crimes(crimes), _by_region(searches, step), controls, exclude)
+    with threadpool_limits(1):
+        table, regions = pooled_lag_tests(
+            paired.counts, paired.searches, lags, controls=paired.controls, alpha=alpha, seed=seed
+        )
+    means = pd.concat(paired.searches.values()).groupby(level=0).mean()
+    total = paired.counts.sum(axis=1, min_count=1)
+    overall = Paired(total, means, paired.caveats, next(iter(paired.controls.values()), None))
+    return Links(_ordered(table, _ESTIMATES), overall, "sound", alpha, regions=regions)
 
 
 def paper_test(
-    crimes: Crimes,
-    searches: Searches,
+    crimes: CrimeData,
+    searches: SearchData,
     lags: Sequence[int] = DEFAULT_LAGS,
     *,
-    training: Training | None = None,
+    training: "Training | None" = None,
 ) -> Links:
     """The paper's rule: `significant` beats the baseline, and three refits on shuffled searches."""
-    training, paired = training or Training(), pair(crimes, searches, part_weeks=True)
-    check_lags(lags, len(paired.counts))
-    table = _cnn_grid(paired, lags, "paper", training)
-    better = table[table["mae"] < table["baseline_mae"]]
-    fits = [
-        Fit(paired.counts, "paper", _shuffled(paired.searches[term], lag, draw, training.seed), lag)
-        for term, lag in zip(better["term"], better["lag"], strict=True)
-        for draw in range(PERMUTATIONS)
-    ]
-    errors = np.reshape(_errors(fits, training, "Permutations"), (-1, PERMUTATIONS))
-    table["permuted_mae"] = pd.Series(errors.min(axis=1), better.index, dtype=float)
-    table["importance"] = table["permuted_mae"] - table["mae"]
-    table = table.assign(p_value=np.nan, p_adjusted=np.nan, significant=table["importance"] > 0)
+    from misinfo_cli.hatecrime.cnn_grid import cnn_errors, with_permutations
+    from misinfo_cli.hatecrime.fits import Training
+
+    chosen, training = as_crimes(crimes), training or Training()
+    paired = pair(chosen, as_searches(searches, "week", chosen.region), unbroken=True)
+    check_lags(lags, paired.counts.index)
+    table = with_permutations(cnn_errors(paired, lags, "paper", training), paired, training)
     return Links(_ordered(table), paired, "paper")
 
 
-def _cnn_grid(
-    paired: Paired, lags: Sequence[int], protocol: Protocol, training: Training
-) -> pd.DataFrame:
-    known = paired.searches.notna().mean() >= _KNOWN_SHARE
-    if not known.all():
-        terms = ", ".join(known.index[~known])
-        if protocol == "paper" and not known.any():
-            raise InputError(f"Too many weeks are unknown for {terms}. Give --from and --to.")
-        log.warning("No CNN for terms that are unknown in over a tenth of the weeks: %s.", terms)
-    cells = [(term, lag) for term in known.index[known] for lag in lags]
-    fits = [Fit(paired.counts, protocol, paired.searches[term], lag) for term, lag in cells]
-    baseline, *errors = _errors([Fit(paired.counts, protocol), *fits], training, "Training")
-    by_cell = dict(zip(cells, errors, strict=True))
-    grid = pd.MultiIndex.from_product([known.index, lags], names=["term", "lag"])
-    table = grid.to_frame(index=False).assign(mae=[by_cell.get(cell, np.nan) for cell in grid])
-    return table.assign(baseline_mae=baseline, gain_percent=100 * (1 - table["mae"] / baseline))
+def _by_region(searches: RegionalData, step: Step) -> Mapping[str, Searches]:
+    if isinstance(searches, Mapping):
+        return searches
+    return read_regional_searches(searches, step=step)
 
 
-def _errors(fits: Sequence[Fit], training: Training, description: str) -> list[float]:
-    forecasts = run_fits(fits, training, description)
-    return [fit.split().mae(values) for fit, values in zip(fits, forecasts, strict=True)]
+def _groups(crimes: Crimes, total: pd.Series, by: Literal["bias", "offence"]) -> pd.DataFrame:
+    """A column for each group that has enough incidents, over the total's known periods."""
+    step, weekday = step_of(total.index), total.index[0].weekday()
+    groups = {
+        name: part.counts(step, weekday).reindex(total.index).where(total.notna())
+        for name, part in crimes.split(by).items()
+    }
+    rare = [name for name, counts in groups.items() if is_too_rare(counts)]
+    if len(rare) == len(groups):
+        raise InputError(f"No {by} has the {FEWEST_INCIDENTS} incidents that a test needs.")
+    if rare:
+        log.info("Not tested, with under %d incidents: %s.", FEWEST_INCIDENTS, first_few(rare))
+    return pd.DataFrame(groups).drop(columns=rare)
 
 
-def _shuffled(searches: pd.Series, lag: int, draw: int, seed: int) -> pd.Series:
-    # Seeded by the cell, so that adding a term changes no other term's result.
-    entropy = int.from_bytes(cache.key(str(searches.name), f"{lag} {draw} {seed}"))
-    return pd.Series(np.random.default_rng(entropy).permutation(searches), searches.index)
-
-
-def _ordered(table: pd.DataFrame) -> pd.DataFrame:
-    return table[list(dict.fromkeys([*_FIRST_COLUMNS, "gain_percent", *table.columns]))]
+def _ordered(table: pd.DataFrame, following: Sequence[str] = ()) -> pd.DataFrame:
+    last = ["note"] if "note" in table else []
+    names = dict.fromkeys([*_FIRST_COLUMNS, *following, *table.columns.drop(last), *last])
+    return table.reindex(columns=list(names), fill_value=np.nan)

@@ -7,13 +7,13 @@ import numpy as np
 
 from misinfo_cli.hatecrime import network
 from misinfo_cli.hatecrime.network import Windows
-from misinfo_cli.hatecrime.windows import Split
+from misinfo_cli.hatecrime.windows import WindowSplit
 
 #: The paper gives no size. The training rules are the CNN's.
 UNITS = 64
 
 
-def forecast(split: Split, seed: int) -> np.ndarray:
+def forecast(split: WindowSplit, seed: int) -> np.ndarray:
     """Train an LSTM, and give its forecasts for the scored windows."""
     model = _LSTM(split.learn.inputs.shape[-1], seed)
     network.train(model, split.learn, split.stop, seed)

@@ -19,9 +19,12 @@ from threadpoolctl import threadpool_limits
 from misinfo_cli.core.progress import track
 from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.hatecrime import lstm
+from misinfo_cli.hatecrime.crimes import CrimeData
 from misinfo_cli.hatecrime.fits import Fit, Training, run_fits
 from misinfo_cli.hatecrime.network import WEEKS_OUT
-from misinfo_cli.hatecrime.windows import Protocol, Split
+from misinfo_cli.hatecrime.pairing import weekly_counts
+from misinfo_cli.hatecrime.unreported import point_out_silences
+from misinfo_cli.hatecrime.windows import ProtocolName, WindowSplit
 
 #: Each takes scikit-learn's defaults, as the paper names no settings.
 REGRESSORS: dict[str, Any] = {
@@ -41,13 +44,19 @@ class Comparison:
 
     table: pd.DataFrame
     week_ahead: pd.DataFrame
-    protocol: Protocol
+    protocol: ProtocolName
 
 
 def compare_models(
-    counts: pd.Series, protocol: Protocol = "paper", training: Training | None = None
+    crimes: CrimeData,
+    protocol: ProtocolName = "sound",
+    training: Training | None = None,
+    *,
+    week_start: str | None = None,
 ) -> Comparison:
     """Fit each forecaster on crime and dummies alone, and score it on the last fifth."""
+    counts = weekly_counts(crimes, week_start, part_weeks=protocol == "paper")
+    point_out_silences(counts)
     training, fit = training or Training(), Fit(counts, protocol)
     split = fit.split()
     (cnn,) = run_fits([fit], training)
@@ -82,7 +91,7 @@ def ssim(truth: np.ndarray, forecasts: np.ndarray) -> float:
     return float((level * shape).mean())
 
 
-def _regress(regressor: Any, split: Split, seed: int) -> np.ndarray:
+def _regress(regressor: Any, split: WindowSplit, seed: int) -> np.ndarray:
     if "random_state" in regressor.get_params():
         regressor.set_params(random_state=seed)
     learn, score = (
@@ -96,7 +105,7 @@ def _regress(regressor: Any, split: Split, seed: int) -> np.ndarray:
         return MultiOutputRegressor(regressor).fit(learn, split.learn.targets).predict(score)
 
 
-def _seasonal(counts: pd.Series, split: Split) -> np.ndarray:
+def _seasonal(counts: pd.Series, split: WindowSplit) -> np.ndarray:
     """The mean of the same calendar month, over the weeks before the scored ones."""
     months = (pd.DatetimeIndex(counts.index) + pd.Timedelta(days=3)).month
     past = (100 * counts / split.full_scale).iloc[: split.scored_from]

@@ -1,240 +1,194 @@
-"""Do surprises in searches go with surprises in crime, more than chance allows?
+"""Do searches go with crime in one place, more than chance allows?
 
-Trend, season and each series' own past are taken out, and what is left is correlated at each lag.
-Chance is what that correlation becomes when the crime's remainder is disturbed in two ways:
-shuffled in blocks, which assumes that its spread is steady, and with its signs flipped, which
-assumes that it is symmetric. Real counts may be neither, so a link has to stand out from both.
+Two kinds of link are looked for. A quick one shows in the innovations: what trend, season and each
+series' own past do not predict. A slow or spread-out one shows in the level of the searches over
+four lags, which is regressed on by generalised least squares.
+
+Chance is what these statistics become when the crime's residuals are disturbed in two ways:
+shuffled in blocks, which assumes that their spread is steady, and with their signs flipped, which
+assumes that they are symmetric. Real counts may be neither, so a link has to stand out from both.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, special, stats
-from scipy.interpolate import BSpline
 
-from misinfo_cli.core.errors import InputError
+from misinfo_cli.hatecrime import baseline, grid, power, predictors
+from misinfo_cli.hatecrime.effects import Expected, effect_table
+from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS, Predictors, lagged
+from misinfo_cli.hatecrime.regression import orthonormal, poisson_means, residuals, shift, unit
+from misinfo_cli.hatecrime.resampling import (
+    DRAWS,
+    Correlations,
+    check_alpha,
+    group_sums,
+    step_down,
+    times_of_year,
+)
+from misinfo_cli.hatecrime.steps import PER_YEAR, step_of
+from misinfo_cli.hatecrime.whitening import NoiseModels, dct, idct, innovations
 
-DEFAULT_LAGS = (-1, 0, 1, 2, 3)
-WEEKS_A_YEAR = 365.25 / 7
-#: The chance of finding an effect of the size that is called detectable.
-POWER = 0.8
-
-_BLOCK, _FLIPPED_WEEKS = 4, 2
-_DRAWS_AT_ONCE = 1000
-_LONGEST_MEMORY = 6
-_WEEKS_A_KNOT = 87
-_HARMONICS = 3
-_MOST_BREAKS, _BREAK_Z = 6, 4.0
-#: A jump leaves at least this many weeks on each side, and a yearly peak lasts one of these spans.
-_SHORTEST_LEVEL, _PEAK_WIDTHS = 26, (1, 2, 3, 5)
-
-
-@dataclass(frozen=True)
-class _Remainder:
-    """What a series did that its trend, season and past did not foretell; 0 where unknown."""
-
-    values: np.ndarray
-    #: The columns that were regressed out.
-    foretold: np.ndarray
-    #: The standard deviation around trend and season.
-    swing: float
+#: Real counts fit neither null exactly. Without this margin on the quick links, which is 2.5% over
+#: five years of weeks, their false alarms run a point above the level asked for.
+_MARGIN = 0.4
 
 
 def lag_tests(
-    counts: pd.Series,
-    searches: pd.DataFrame,
+    counts: pd.Series | pd.DataFrame,
+    searches: pd.DataFrame | pd.Series,
     lags: Sequence[int] = DEFAULT_LAGS,
     *,
+    controls: pd.DataFrame | None = None,
     alpha: float = 0.05,
-    draws: int = 9999,
+    draws: int = DRAWS,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A row for each term and lag k, which sets searches in week t − k against crime in week t.
+    """A row for each term and lag k, which sets searches in period t − k against crime in t.
 
-    `p_adjusted` holds the chance of any false alarm in the whole table (Westfall and Young's
-    step-down). `effect_percent` is the change in crime for one standard deviation of the searches
-    around their trend and season, and `detectable_percent` the least that would usually show.
+    The tables have the same unbroken periods, and NaN where unknown. Several columns of counts are
+    tested under one adjustment, and named in `group`. `p_adjusted` holds the chance of any false
+    alarm in the whole table. Effects are for one standard deviation of the searches.
     """
-    check_lags(lags, len(counts))
-    if not 1 / (draws + 1) < alpha < 1:
-        raise InputError(f"--alpha is {alpha:g}; it must lie between {1 / (draws + 1):g} and 1.")
-    crime = counts.to_numpy(float)
-    # The square root steadies a count's spread; 3/8 is Anscombe's offset, scaled down for rates.
-    surprise = _remainder(np.sqrt(crime + min(0.375, crime.mean() / 2)), breaks=True)
-    basis = linalg.orth(surprise.foretold)
+    groups, searches = pd.DataFrame(counts), pd.DataFrame(searches)
+    predictors.check_lags(lags, groups.index)
+    check_alpha(alpha, draws)
+    terms = Predictors.of(searches.set_axis(groups.index))
+    adjusting = predictors.control_columns(controls, lags, len(groups))
+    known = groups.notna().all(axis=1)
+    tests = [_Test(crime.where(known), terms, adjusting, lags) for _, crime in groups.items()]
 
-    terms = [_remainder(_compressed(values)) for _, values in searches.items()]
-    cells = np.column_stack([shift(t.values / t.swing, lag) for t in terms for lag in lags])
-    cells = _without(basis, cells)
-    sizes = np.linalg.norm(cells, axis=0)
-    # A term that trend and season explain in full leaves only rounding errors.
-    sizes[sizes < 1e-6] = np.inf
-    cells /= sizes
-    correlations = _unit(surprise.values) @ cells
-
-    rng = np.random.default_rng(seed)
-    raw, adjusted, critical = np.max(
-        [
-            _compare(
-                np.abs(correlations), cells, basis, disturb(surprise.values, draws, rng), alpha
-            )
-            for disturb in (_shuffled, _flipped)
-        ],
-        axis=0,
-    )
-    freedom = len(crime) - basis.shape[1] - 1
-    t = correlations * np.sqrt(freedom / np.maximum(1 - correlations**2, 1e-12))
-    # Beyond what the draws resolve, the t distribution keeps the strongest links in order.
-    raw = np.where(raw > 1 / (draws + 1), raw, np.minimum(raw, 2 * stats.t.sf(np.abs(t), freedom)))
-
-    share = _without(basis, crime / crime.mean())
-    enough = np.minimum(critical + stats.norm.ppf(POWER) / np.sqrt(freedom), 0.99)
-    detectable = enough / np.sqrt(1 - enough**2) * np.linalg.norm(share) / sizes
-    table = pd.MultiIndex.from_product([searches.columns, lags], names=["term", "lag"])
-    return table.to_frame(index=False).assign(
-        p_value=raw,
-        p_adjusted=adjusted,
-        significant=adjusted < alpha,
-        correlation=correlations,
-        effect_percent=100 * np.expm1(share @ cells / sizes),
-        detectable_percent=np.where(
-            np.isfinite(sizes), 100 * np.expm1(detectable.clip(max=9)), np.nan
-        ),
-    )
-
-
-def check_lags(lags: Sequence[int], weeks: int) -> None:
-    """Refuse lags that leave too little of the series to compare."""
-    if not lags or len(set(lags)) < len(lags):
-        raise InputError("--lags must name at least one lag, and each only once.")
-    if (longest := max(map(abs, lags))) > weeks // 4:
-        raise InputError(f"--lags reaches {longest} weeks; {weeks} weeks allow {weeks // 4}.")
-
-
-def shift(values: np.ndarray, lag: int, fill: float = 0.0) -> np.ndarray:
-    """The series moved `lag` weeks later."""
-    padded = np.pad(values, abs(lag), constant_values=fill)
-    return padded[abs(lag) - lag :][: len(values)]
-
-
-def seasons(weeks: np.ndarray, harmonics: int) -> np.ndarray:
-    """Sines and cosines of the year, for weeks that are counted from any start."""
-    angles = np.outer(weeks, np.arange(1, harmonics + 1)) * 2 * np.pi / WEEKS_A_YEAR
-    return np.hstack([np.sin(angles), np.cos(angles)])
-
-
-def _compressed(searches: pd.Series) -> np.ndarray:
-    """Nearly linear for a steady term and logarithmic for a spike, whatever the unit."""
-    values = (searches - min(0, searches.min())).to_numpy(float)
-    return np.log1p(values / (np.nanmean(values) or 1))
-
-
-def _remainder(series: np.ndarray, *, breaks: bool = False) -> _Remainder:
-    known, weeks = ~np.isnan(series), np.arange(len(series))
-    knots = np.linspace(0, weeks[-1], max(1, round(len(series) / _WEEKS_A_KNOT)) + 1)
-    trend = BSpline.design_matrix(weeks, np.pad(knots, 3, "edge"), 3).toarray()
-    calendar = np.hstack([trend, seasons(weeks, _HARMONICS)])
-    if breaks:
-        calendar = _with_breaks(series, calendar)
-    _, swings = _best_fit(series, known, [calendar])
-
-    past = np.column_stack([shift(swings, lag) for lag in range(1, _LONGEST_MEMORY + 1)])
-    memories = [np.hstack([calendar, past[:, :n]]) for n in range(1, _LONGEST_MEMORY + 1)]
-    foretold, values = _best_fit(series, known, memories)
-    return _Remainder(values, foretold, max(float(swings[known].std()), 1e-6))
-
-
-def _with_breaks(series: np.ndarray, calendar: np.ndarray) -> np.ndarray:
-    """Add the jumps in level and the yearly peaks that are plain in the series.
-
-    Agencies change their reporting, and Google its sampling, on the same New Year's Day; an
-    anniversary lifts both series each year. No smooth curve takes those out.
-    """
-    weeks = np.arange(len(series))
-    shapes = [weeks[:, None] >= weeks[_SHORTEST_LEVEL:-_SHORTEST_LEVEL]]
-    if len(series) > 2 * WEEKS_A_YEAR:
-        since = (weeks[:, None] - np.arange(52)) % WEEKS_A_YEAR
-        shapes += [since < width for width in _PEAK_WIDTHS]
-    candidates = np.hstack(shapes).astype(float)
-    for _ in range(_MOST_BREAKS):
-        basis = linalg.orth(calendar)
-        # By ranks, so that one wild week is not taken for a yearly peak.
-        scores = special.ndtri(stats.rankdata(_without(basis, series)) / (len(series) + 1))
-        # Less the carry-over from week to week, so that a slow swing is not taken for a jump.
-        carry = max(0, scores[1:] @ scores[:-1] / (scores @ scores + 1e-12))
-        both = np.column_stack([scores, _without(basis, candidates)])
-        both = _unit(both[1:] - carry * both[:-1])
-        fits = np.square(both[:, 0] @ both[:, 1:])
-        if fits.max(initial=0) * len(series) < _BREAK_Z**2:
-            break
-        calendar = np.column_stack([calendar, candidates[:, fits.argmax()]])
-    return calendar
-
-
-def _best_fit(
-    series: np.ndarray, known: np.ndarray, designs: Sequence[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The design with the lowest Bayesian information criterion, and its residuals."""
-    size = known.sum()
-    fits = []
-    for design in designs:
-        weights, _, rank, _ = linalg.lstsq(
-            design[known], series[known], 1e-9, lapack_driver="gelsy"
+    observed = np.concatenate([test.observed for test in tests])
+    nulls = [
+        step_down(observed, map(np.vstack, zip(*parts, strict=True)))
+        for parts in (
+            [part for test in tests for part in test.shuffled(draws, seed)],
+            [part for test in tests for part in test.flipped(draws, seed)],
         )
-        residuals = np.where(known, series - design @ weights, 0)
-        criterion = size * np.log(residuals @ residuals + 1e-12) + rank * np.log(size)
-        fits.append((criterion, design, residuals))
-    return min(fits, key=lambda fit: fit[0])[1:]
+    ]
+    raw, adjusted = np.max([(null.raw, null.adjusted) for null in nulls], axis=0)
+    raw = grid.resolved(raw, observed * np.sqrt(tests[0].noise.freedom), draws)
+    maxima = np.max([null.maxima for null in nulls], axis=0)
+    few_events = predictors.rests_on_few_events(terms.levels[known], groups.index) | terms.is_step
+
+    tables, by_group = [], np.split(np.array([raw, adjusted]), len(tests), axis=1)
+    for test, p_values in zip(tests, by_group, strict=True):
+        z = test.profile * np.sqrt(test.noise.freedom)
+        table = grid.grid_table(searches.columns, lags, p_values, z, few_events, alpha)
+        detectable = np.where(few_events, np.nan, test.detectable(maxima, alpha, seed))
+        table["correlation"] = grid.at_lags(test.profile, lags)
+        table["detectable_percent"] = detectable.repeat(len(lags))
+        periods = searches[known.to_numpy()].count().to_numpy()
+        table[f"{test.step}s"] = periods.repeat(len(lags))
+        tables.append(table.join(test.effects()))
+    if isinstance(counts, pd.Series):
+        return tables[0]
+    named = [table.assign(group=name) for name, table in zip(groups, tables, strict=True)]
+    return pd.concat(named, ignore_index=True)
 
 
-def _without(basis: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return columns - basis @ (basis.T @ columns)
+class _Test:
+    """One series of crime against every term, over the periods in which the crime is known."""
+
+    def __init__(
+        self, counts: pd.Series, terms: Predictors, controls: np.ndarray, lags: Sequence[int]
+    ) -> None:
+        self.step, self._lags, self._terms = step_of(counts.index), lags, terms
+        times = self._times = np.flatnonzero(counts.notna())
+        crime = self._crime = counts.to_numpy(float)[times]
+        # The square root steadies a count's spread; 3/8 is Anscombe's offset, scaled for rates.
+        self._roots = np.sqrt(crime + min(0.375, crime.mean() / 2))
+        smooth = np.hstack([baseline.smooth_calendar(counts.index), controls])[times]
+        breaks = baseline.find_breaks(self._roots, smooth, times, PER_YEAR[self.step])
+        self._design = np.hstack([smooth, breaks])
+        self._quick = self._innovations()
+
+        calendar = baseline.calendar(counts.index)
+        # A jump that stands out in the crime alone may be the very effect that is sought.
+        self._levels = baseline.without_jumps(terms.levels, calendar)
+        self.noise = NoiseModels(np.hstack([calendar, controls])[times], PER_YEAR[self.step])
+        self._transformed = dct(self._roots[:, None])
+        self._model = int(self.noise.deviances(self.noise.squares(self._transformed)).argmin())
+        self._slow = self._whitened(predictors.spread(self._levels, lags))
+        around = self._whitened(lagged(terms.levels, predictors.nearby_lags(lags)))
+        #: The correlation with the level, by term and nearby lag.
+        self.profile = np.tensordot(unit(around.residuals), around.columns, 1)
+        self._strengths = self._likelihood_ratios()
+        quick = _largest(self._quick) * (1 - _MARGIN / np.sqrt(len(crime)))
+        self.observed = np.concatenate([quick, self._strengths])
+
+    def shuffled(self, draws: int, seed: int) -> list[Iterator[np.ndarray]]:
+        return [part.shuffled(self.step, draws, seed) for part in (self._quick, self._slow)]
+
+    def flipped(self, draws: int, seed: int) -> list[Iterator[np.ndarray]]:
+        # One shared event must not beat its own flips only because the likelihood ratio magnifies.
+        plain = np.maximum(_largest(self._slow), 3 / np.sqrt(self.noise.freedom))
+        magnified = self._slow.columns * np.maximum(self._strengths / plain, 1)[:, None]
+        groups = times_of_year(self._times, self.step)
+        parts = self._quick, replace(self._slow, columns=magnified)
+        return [part.flipped(groups, draws, seed) for part in parts]
+
+    def effects(self) -> pd.DataFrame:
+        means = poisson_means(self._crime, self._design, 0.0)
+        roots, size = np.sqrt(means)[:, None], len(means)
+        basis = orthonormal(self._design * roots)
+        columns = lagged(self._terms.levels, self._lags)[self._times]
+        left = residuals(basis, columns.reshape(size, -1) * roots) / roots
+        expected = Expected.in_spans(self._crime, means, basis.shape[1])
+        return effect_table(expected, left.reshape(columns.shape), self._lags)
+
+    def detectable(self, maxima: np.ndarray, alpha: float, seed: int) -> np.ndarray:
+        """Plant effects that are spread over four lags, which is the harder kind to find."""
+        noise, rng, white = self.noise, np.random.default_rng(seed), self._slow.residuals
+        shuffled = rng.permuted(np.tile(white[:, None], power.COPIES), axis=0)
+        copies = dct(shuffled * np.sqrt(len(white) / noise.freedom)) / noise.scales[self._model]
+        signals = dct(predictors.spread(self._levels, self._lags)[self._times, :, -1])
+        own = noise.squares(signals)
+        errors = np.sqrt(white @ white / noise.freedom / own[self._model])
+        sizes = errors[:, None] * power.SIZES
+
+        # Planting adds to the square roots, so each sum of squares is a quadratic in the size.
+        cross, base = noise.products(copies, signals), noise.squares(copies)[:, :, None]
+        without = base[..., None] + sizes * (2 * cross[..., None] + sizes * own[:, None, :, None])
+        with_term = (base - cross**2 / own[:, None])[..., None]
+        strengths = noise.strength(without, with_term)
+
+        groups, whitened = times_of_year(self._times, self.step), noise.whiten(self._model, signals)
+        members, background = (
+            groups == np.unique(groups)[:, None],
+            noise.whiten(self._model, copies),
+        )
+        scores = np.array([background[rows].T @ whitened[rows] for rows in members])
+        scores = scores[..., None] + group_sums(whitened**2, groups)[:, None, :, None] * sizes
+        found = power.would_be_found(strengths, scores, maxima, alpha)
+        # How far the square root moves when crime rises by a small share.
+        slope = np.polyfit(self._crime, self._roots, 1)[0] * self._crime.mean()
+        return power.detectable_percent(found, errors / slope)
+
+    def _innovations(self) -> Correlations:
+        surprises, (order,) = innovations(self._design, self._roots[:, None])
+        detrended = residuals(orthonormal(self._design), self._roots)
+        past = [shift(detrended, lag) for lag in range(1, order + 1)]
+        basis = orthonormal(np.column_stack([self._design, *past]))
+        columns = lagged(self._terms.innovations, self._lags)[self._times].reshape(len(basis), -1)
+        weighted = unit(residuals(basis, columns)) * self._terms.weights.repeat(len(self._lags))
+        return Correlations(surprises[:, 0], basis, weighted[:, :, None])
+
+    def _whitened(self, columns: np.ndarray) -> Correlations:
+        known = columns[self._times]
+        both = np.hstack([self._transformed, dct(known.reshape(len(known), -1))])
+        white, basis = self.noise.whiten(self._model, both), idct(self.noise.bases[self._model])
+        return Correlations(white[:, 0], basis, unit(white[:, 1:]).reshape(known.shape))
+
+    def _likelihood_ratios(self) -> np.ndarray:
+        windows = predictors.spread(self._levels, self._lags)[self._times]
+        columns, noise = dct(windows.reshape(len(windows), -1)), self.noise
+        without, own = noise.squares(self._transformed), noise.squares(columns)
+        explained = noise.products(self._transformed, columns)[:, 0] ** 2 / own
+        strengths = noise.strength(without, without - np.where(own > 1e-9, explained, 0))
+        return strengths.reshape(windows.shape[1:]).max(axis=1)
 
 
-def _unit(columns: np.ndarray) -> np.ndarray:
-    return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-6)
-
-
-def _batches(draws: int) -> list[int]:
-    return [min(_DRAWS_AT_ONCE, draws - done) for done in range(0, draws, _DRAWS_AT_ONCE)]
-
-
-def _shuffled(values: np.ndarray, draws: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    blocks = -(-len(values) // _BLOCK)
-    for size in _batches(draws):
-        order = rng.permuted(np.tile(np.arange(blocks), (size, 1)), axis=1)
-        places = (order[:, :, None] * _BLOCK + np.arange(_BLOCK)).reshape(size, -1)
-        yield values[places[places < len(values)].reshape(size, -1)].T
-
-
-def _flipped(values: np.ndarray, draws: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    # The same weeks of every year flip together, so an anniversary is one event and not five.
-    groups = (np.arange(len(values)) % WEEKS_A_YEAR // _FLIPPED_WEEKS).astype(int)
-    for size in _batches(draws):
-        yield values[:, None] * rng.choice([-1.0, 1.0], (groups.max() + 1, size))[groups]
-
-
-def _compare(
-    observed: np.ndarray,
-    cells: np.ndarray,
-    basis: np.ndarray,
-    batches: Iterator[np.ndarray],
-    alpha: float,
-) -> np.ndarray:
-    """For each cell: its p-value, its adjusted p-value, and the correlation that is significant."""
-    order = np.argsort(observed, kind="stable")
-    weakest_first, reached = cells[:, order], observed[order] - 1e-12
-    alone, among, largest = np.ones(len(order)), np.ones(len(order)), []
-    for batch in batches:
-        # A draw has to lose to the regression what the real series lost (Freedman and Lane).
-        chance = np.abs(_unit(_without(basis, batch)).T @ weakest_first)
-        alone += (chance >= reached).sum(axis=0)
-        chance = np.maximum.accumulate(chance, axis=1)
-        among += (chance >= reached).sum(axis=0)
-        largest.append(chance[:, -1])
-    maxima = np.concatenate(largest)
-    among = np.maximum.accumulate(among[::-1])[::-1]
-    p_values = np.array([alone, among])[:, np.argsort(order)] / (len(maxima) + 1)
-    return np.vstack([p_values, np.full(len(order), np.quantile(maxima, 1 - alpha))])
+def _largest(part: Correlations) -> np.ndarray:
+    return np.abs(np.tensordot(unit(part.residuals), part.columns, 1)).max(axis=1)

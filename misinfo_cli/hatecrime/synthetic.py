@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
-from misinfo_cli.hatecrime.significance import WEEKS_A_YEAR, shift
+from misinfo_cli.hatecrime.regression import shift
+from misinfo_cli.hatecrime.steps import PER_YEAR
 
 PLANTED_TERM = "lizard council"
 PLANTED_LAG = 2
@@ -18,18 +18,23 @@ def synthetic_study(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Incidents (`incident_id, incident_date, offense_name`) and searches (`week`, then terms).
 
-    Crime rises by about `effect` for each standard deviation of `PLANTED_TERM`, `PLANTED_LAG`
-    weeks later. Every series shares a trend and a season, which a naive test takes for links.
+    Crime rises by about `effect` for each standard deviation of `PLANTED_TERM` around its trend
+    and season, `PLANTED_LAG` weeks later. Every series shares that trend and season, which a naive
+    test takes for links.
     """
+    from scipy.signal import lfilter
+
     rng = np.random.default_rng(seed)
     starts = pd.date_range("2015-01-04", periods=weeks, freq="7D")
     time = np.arange(weeks)
-    shared = np.sin(2 * np.pi * time / WEEKS_A_YEAR) + time / weeks
-    swings = lfilter([np.sqrt(0.75)], [1, -0.5], rng.normal(size=(len(TERMS), weeks)))
-    interest = np.exp(0.25 * (swings + shared))
+    shared = np.sin(2 * np.pi * time / PER_YEAR["week"]) + time / weeks
+    deviations = lfilter([np.sqrt(0.75)], [1, -0.5], rng.normal(size=(len(TERMS), weeks)))
+    interest = np.exp(0.25 * (deviations + shared))
     searches = (100 * interest / interest.max(axis=1, keepdims=True)).round().astype(int)
 
-    counts = rng.poisson(8 * np.exp(0.15 * shared) * (1 + effect) ** shift(swings[0], PLANTED_LAG))
+    counts = rng.poisson(
+        8 * np.exp(0.15 * shared) * (1 + effect) ** shift(deviations[0], PLANTED_LAG)
+    )
     days = np.repeat(7 * time, counts) + rng.integers(7, size=counts.sum())
     incidents = pd.DataFrame(
         {

@@ -8,16 +8,16 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.network import WEEKS_IN, WEEKS_OUT, Windows
-from misinfo_cli.hatecrime.pairing import FEWEST_WEEKS
+from misinfo_cli.hatecrime.pairing import FEWEST
 
-Protocol = Literal["sound", "paper"]
+ProtocolName = Literal["sound", "paper"]
 
 _SCORED_FROM = 0.8
 _STOPPED_FROM = 0.64
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class WindowSplit:
     """A series' windows. In the paper's protocol `stop` and `score` are the same."""
 
     learn: Windows
@@ -36,16 +36,16 @@ class Split:
 
 
 def split_windows(
-    counts: pd.Series, protocol: Protocol, searches: pd.Series | None = None, lag: int = 0
-) -> Split:
+    counts: pd.Series, protocol: ProtocolName, searches: pd.Series | None = None, lag: int = 0
+) -> WindowSplit:
     """Five weeks of crime, dummies and any searches, moved `lag` weeks later; then four of crime.
 
     The paper scales by all the weeks, and stops on the last fifth, which it also scores. The sound
     protocol scales by the weeks that it learns from, and stops on weeks before those it scores.
     """
     weeks = len(counts)
-    if weeks < FEWEST_WEEKS:
-        raise InputError(f"There are {weeks} weeks of crime; the models need {FEWEST_WEEKS}.")
+    if weeks < (fewest := FEWEST["week"]):
+        raise InputError(f"There are {weeks} weeks of crime; the models need {fewest}.")
     scored = int(_SCORED_FROM * weeks)
     stopped = int(_STOPPED_FROM * weeks)
     seen = weeks if protocol == "paper" else stopped
@@ -71,7 +71,7 @@ def split_windows(
     else:
         first = scored
         learn, stop = cut(WEEKS_IN, stopped), cut(stopped, scored)
-    return Split(
+    return WindowSplit(
         learn, stop, cut(first, weeks), np.arange(first, weeks - WEEKS_OUT + 1), scored, full_scale
     )
 

@@ -17,7 +17,7 @@ from misinfo_cli.hatecrime.links import sound_test
 from misinfo_cli.hatecrime.trends.searches import read_searches
 from misinfo_cli.io.output import write_table
 from misinfo_cli.report.evaluation import describe_accuracy
-from misinfo_cli.report.hatecrime import links_page
+from misinfo_cli.report.hatecrime_links import links_page
 from misinfo_cli.report.model import feature_bars
 from misinfo_cli.report.page import Page, Section
 from misinfo_cli.studies import synthetic

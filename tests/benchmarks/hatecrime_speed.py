@@ -21,7 +21,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from misinfo_cli.hatecrime import cnn, keras_cnn
-from misinfo_cli.hatecrime.significance import DEFAULT_LAGS
+from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS
 from misinfo_cli.hatecrime.windows import split_windows
 from tests.benchmarks.inputs import crimes_and_searches
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misinfo_cli.hatecrime.crimes import read_crimes, silences
+from misinfo_cli.hatecrime.crimes import read_crimes
+from misinfo_cli.hatecrime.unreported import silences
 
 FBI = """\
 INCIDENT_ID,STATE_ABBR,INCIDENT_DATE,OFFENSE_NAME,BIAS_DESC
@@ -127,7 +128,8 @@ def test_daily_totals_are_added_up(crimes):
         ("date\n2022-02\n", (), "only the month"),
         ("date\nMarch 2022\n", (), "only the month"),
         ("date,count\n2022-01-15,1\n2022-02-15,1\n2022-03-15,1\n2022-04-15,1\n", (), "the month"),
-        ("when,what\n2019-01-05,x\n", (), "--date-column"),
+        ("when,seen\n2019-01-05,2019-01-07\n", (), "both 'when' and 'seen'"),
+        ("place,what\nMain St,x\n", (), "--date-column"),
         ("date\n03/04/2019\n", (), "--date-order"),
         ("date\n2019-01-05\nsoon\n", (), "line 3"),
         ("date\n", (), "no rows"),
@@ -197,3 +199,116 @@ def test_the_national_file_agrees_with_michigans(misinfo, shared):
     span = ("--state", "MI", "--from", "2015-01-01", "--to", "2019-12-31")
     national = misinfo("hatecrime", "crimes", shared / "fbi/hate_crime_1991_2020.zip", *span)
     assert national.out == misinfo("hatecrime", "crimes", shared / "fbi/michigan_2015_2019.csv").out
+
+
+def daily(first="2019-01-06", days=28, count=2):
+    return pd.DataFrame({"date": pd.date_range(first, periods=days), "count": count})
+
+
+def test_days_in_two_files_count_once(misinfo, save):
+    first, second = save(daily(days=21), "a.csv"), save(daily("2019-01-20", 14), "b.csv")
+    assert misinfo("hatecrime", "crimes", first, second).table["count"].tolist() == [14] * 4
+    pasted = save(pd.concat([daily(days=21), daily("2019-01-20", 14)]))
+    assert misinfo("hatecrime", "crimes", pasted).table["count"].tolist() == [14] * 4
+    revised = save(daily("2019-01-20", 14, count=3), "b.csv")
+    assert (
+        "two counts for the day of 2019-01-20" in misinfo("hatecrime", "crimes", first, revised).err
+    )
+
+
+def test_several_rows_for_a_day_are_its_parts(crimes):
+    assert crimes(pd.concat([daily()] * 2).sort_values("date")).table["count"].tolist() == [28] * 4
+
+
+def test_a_week_that_daily_totals_lack_is_unknown(crimes):
+    table = daily().drop(index=range(7, 14))
+    result = crimes(table)
+    np.testing.assert_array_equal(result.table["count"], [14, np.nan, 14, 14])
+    assert "2019-01-13 to 2019-01-19" in result.err
+    assert crimes(result.out).out == result.out
+    assert crimes(table, "--absent-as-zero").table["count"].tolist() == [14, 0, 14, 14]
+
+
+def test_absent_days_are_zeros_only_where_no_zero_is_listed(crimes):
+    sparse = daily(count=1).iloc[[0, 2, 3, 9, 20, 22, 27]]
+    assert crimes(sparse).table["count"].tolist() == [3, 1, 1, 2]
+    listing = daily(count=[0, 1] * 14).drop(index=9)
+    assert crimes(listing).table["count"].isna().tolist() == [False, True, False, False]
+
+
+def years(state, *chosen):
+    days = [day for year in chosen for day in pd.date_range(f"{year}", f"{year}-12-31", freq="2D")]
+    return pd.DataFrame({"date": days, "state": state})
+
+
+def test_a_year_without_reports_is_left_out(crimes):
+    incidents = pd.concat(
+        [years("MI", 2015, 2016, 2017), years("OH", 2015, 2017), years("TX", 2017)]
+    )
+    table = crimes(incidents, "--by", "state", "--step", "month").table
+    assert table.groupby("region").size().to_dict() == {"US-MI": 36, "US-OH": 24, "US-TX": 12}
+    assert table["count"].min() >= 14
+    ohio = crimes(incidents, "--state", "OH", "--step", "month").table
+    assert ohio["count"].isna().tolist() == [False] * 12 + [True] * 12 + [False] * 12
+
+
+def test_by_bias_counts_an_incident_under_each_of_its_biases(crimes):
+    totals = crimes(FBI, "--by", "bias").table.groupby("bias")["count"].sum()
+    assert totals.to_dict() == {
+        "Anti-Asian": 1, "Anti-Female": 1, "Anti-Gay (Male)": 1, "Anti-Jewish": 2, "Anti-Male": 1
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(("agency", "total"), [("detroit", 2), ("MI002", 1), ("Police", 1)])
+def test_agency(crimes, agency, total):
+    text = "date,ori,pub_agency_name\n2019-01-01,MI001,Detroit\n2019-01-02,MI001,Detroit\n"
+    text += "2019-01-09,MI002,Detroit Transit Police\n"
+    assert crimes(text, "--agency", agency).table["count"].sum() == total
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,occurence_month\n1,2022/01/01\n2,2022/03/01\n3,2022/03/01\n",
+        "month\nJan-22\nMar-22\nMarch 2022\n",
+        "Year,Month,Kind\n2022,1,x\n2022,3,x\n2022,3,y\n",
+        "month,count\n01/2022,1\n02/2022,0\n03/2022,2\n",
+    ],
+)
+def test_months(crimes, text):
+    table = crimes(text, "--step", "month").table
+    assert table[["month", "count"]].values.tolist() == [
+        ["2022-01-01", 1], ["2022-02-01", 0], ["2022-03-01", 2]
+    ]  # fmt: skip
+    assert not table["partial"].any()
+    assert "--step month" in crimes(text).err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Case,OCC_DATE\n7,1/17/2021 0:00\n7,1/17/2021 0:00\n8,2/17/2021 0:00\n",
+        "Rpt #,Report No.,Reported,Happened on (incident),Arrested\n"
+        "a,21-7,2021-03-01,2021-01-17,\nb,21-7,2021-03-01,2021-01-17,\nc,21-8,2021-03-02,2021-02-17,\n",
+        "year,month,day\n2021,1,17\n2021,2,17\n",
+        "date,Case Status\n2021-01-17,Open\n2021-01-20,Closed - Unfounded\n2021-02-17,Founded\n",
+        "date,bias_motivation\n2021-01-17,Anti-X\n2021-01-20,None (no bias)\n2021-02-17,Anti-Y\n",
+        "date,hate_crime\n2021-01-17,Y\n2021-01-20,N\n2021-01-21,\n2021-02-17,Y\n",
+    ],
+)
+def test_columns_are_found_by_content_and_only_hate_crimes_count(crimes, text):
+    table = crimes(text).table
+    assert (table["week"][0], table["count"].tolist()) == ("2021-01-17", [1, 0, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame({"incident_date": ["2023-01-03", "2023-01-12"], "nibrs_month_id": 5}),
+        pd.DataFrame({"date": ["2023-01-03", "2023-01-12"] * 2000, "offense": "Theft"}),
+    ],
+)
+def test_a_file_of_all_crimes_is_refused(crimes, table):
+    assert "all crimes" in crimes(table).err
+    assert crimes(table).code == 2
+    assert crimes(table, "--all-crimes").table["count"].sum() == len(table)

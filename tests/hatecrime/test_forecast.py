@@ -66,3 +66,11 @@ def test_too_few_weeks_or_stale_searches_are_errors(misinfo, save, study):
     assert (short.code, "needs 78" in short.err) == (2, True)
     stale = misinfo("hatecrime", "forecast", study[0], save(pd.read_csv(study[1]).head(100)))
     assert (stale.code, "--to" in stale.err) == (2, True)
+
+
+@pytest.mark.parametrize("weeks", [1, 9])
+def test_any_number_of_weeks(weeks):
+    table = forecast_crimes(weekly(np.random.default_rng(0).poisson(30, 100)), weeks=weeks).table
+    assert len(table) == weeks
+    assert table["forecast"].between(table["lower"], table["upper"]).all()
+    assert table["mae"].between(3, 7).all()

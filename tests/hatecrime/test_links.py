@@ -1,4 +1,5 @@
 import importlib.util
+import re
 
 import numpy as np
 import pandas as pd
@@ -166,3 +167,95 @@ def test_the_keras_engine_runs_quietly_and_agrees_roughly(misinfo, small_study):
     keras = misinfo(*command, "--engine", "keras")
     assert keras.err == ""
     assert keras.table["mae"][0] == pytest.approx(misinfo(*command).table["mae"][0], rel=0.25)
+
+
+def test_a_null_result_has_its_interval_and_its_methods(quick, study, save, tmp_path):
+    searches = save(pd.read_csv(study[1]).drop(columns=PLANTED_TERM))
+    result = quick(study[0], searches, "--report", tmp_path / "page.html")
+    assert re.search(r"No link .* [+−]\d+% \([+−]\d+ to [+−]\d+\)", result.err)
+    page = (tmp_path / "page.html").read_text()
+    assert "Westfall and Young" in page
+    assert "The response at each lag" in page
+
+
+def test_crime_that_came_first_is_not_headed_as_a_link(quick, study, save):
+    searches = pd.read_csv(study[1])
+    searches[PLANTED_TERM] = searches[PLANTED_TERM].shift(PLANTED_LAG + 1)
+    result = quick(study[0], save(searches))
+    assert result.table.query("significant")["lag"].tolist() == [-1]
+    assert "A link was found" not in result.err
+    assert "the crime came first" in result.err
+
+
+def test_absent_days_are_unknown_unless_they_are_zeros(quick, study, save):
+    days = pd.date_range("2015-01-04", periods=7 * 200)
+    posts = pd.DataFrame({"date": days, "posts": np.random.default_rng(0).poisson(2, len(days))})
+    whole = posts.groupby(posts.index // 7)["posts"].min().gt(0).sum()
+    result = quick(study[0], file := save(posts[posts["posts"] > 0]))
+    assert set(result.table["weeks"]) == {whole}
+    assert f"over {whole} weeks" in result.err
+    assert "--absent-as-zero" in result.err
+    assert quick(study[0], file, "--absent-as-zero").out == quick(study[0], save(posts)).out
+
+
+@pytest.mark.parametrize("last", [103, 259])
+def test_a_step_or_a_pulse_points_to_event(quick, study, save, last):
+    weeks = pd.read_csv(study[1])[["week"]]
+    result = quick(study[0], save(weeks.assign(ban=weeks.index.isin(range(100, last + 1)) * 1)))
+    assert result.code == 2
+    assert f"event CRIMES --date {weeks['week'][100]}" in result.err
+
+
+def test_an_excluded_span_changes_nothing_whatever_it_holds(quick, study, counted, save):
+    weekly, span = pd.read_csv(counted()), ("--exclude", "2017-01-01..2017-06-30")
+    wild = weekly["count"].mask(weekly["week"].between("2017-01-01", "2017-06-30"), 900)
+    result = quick(save(weekly.assign(count=wild)), study[1], *span)
+    assert result.out == quick(*study, *span).out
+    assert result.table["weeks"][0] == quick(*study).table["weeks"][0] - 26
+
+
+def test_a_copy_of_the_term_as_a_control_takes_the_link_away(quick, study, save):
+    control = save(pd.read_csv(study[1], usecols=[0, 1]).set_axis(["date", "news"], axis=1))
+    table = quick(*study, "--control", control).table
+    assert not table["significant"].any()
+
+
+def test_groups_share_one_adjustment(quick, study, save):
+    incidents = pd.read_csv(study[0]).assign(bias="Anti-A")
+    days = np.random.default_rng(0).choice(pd.date_range("2015-01-04", "2019-12-28"), 1500)
+    others = pd.DataFrame({"incident_date": pd.to_datetime(days).date, "bias": "Anti-B"})
+    others.loc[:9, "bias"] = "Anti-Rare"
+    file = save(pd.concat([incidents.drop(columns="incident_id"), others]))
+    result = quick(file, study[1], "--by", "bias")
+    table = result.table
+    assert table.query("significant")[["bias", "term"]].values.tolist() == [
+        ["Anti-A", PLANTED_TERM]
+    ]
+    alone = quick(file, study[1], "--bias", "Anti-B").table["p_adjusted"]
+    assert table.query("bias == 'Anti-B'")["p_adjusted"].mean() > alone.mean()
+    assert "Anti-Rare" in result.err
+
+
+@pytest.mark.parametrize(("step", "size", "frequency"), [("day", 250, "D"), ("month", 72, "MS")])
+def test_days_and_months(quick, save, tmp_path, step, size, frequency):
+    rng, dates = np.random.default_rng(0), pd.date_range("2015-01-01", periods=size, freq=frequency)
+    scores = rng.normal(size=size)
+    crimes = save(pd.DataFrame({step: dates, "count": rng.poisson(30 * 1.3 ** np.roll(scores, 1))}))
+    searches = save(pd.DataFrame({step: dates, "a": 50 + 10 * scores}), "a.csv")
+    result = quick(crimes, searches, "--step", step, "--report", tmp_path / "page.html")
+    assert result.table.query("significant")[["lag", f"{step}s"]].values.tolist() == [[1, size]]
+    assert f"1 {step} later" in result.err
+
+
+def test_the_tables_of_match_and_estimate_are_searches(misinfo, study):
+    def tested(table):
+        stdin = table.to_csv(index=False)
+        return misinfo("hatecrime", "test", study[0], "-", "--no-cnn", stdin=stdin).table
+
+    searches = pd.read_csv(study[1])
+    claims = tested(searches.set_axis(["week", "7", "12", "moon: (hollow)", "term"], axis=1))
+    assert claims["term"].unique().tolist() == ["7", "12", "moon: (hollow)", "term"]
+    share = (searches[PLANTED_TERM] / 200).mask(searches.index % 20 == 5)
+    estimate = searches[["week"]].assign(n=9, share=share, share_low=0.1, share_high=0.9, note="x")
+    assert tested(estimate).query("significant")[["term", "lag"]].values.tolist() == [["share", 2]]
+    assert set(tested(estimate)["term"]) == {"share"}

@@ -16,7 +16,17 @@ def test_ssim_rewards_matching_peaks():
 @pytest.mark.slow
 def test_michigan_gives_the_papers_baseline(misinfo, shared, tmp_path):
     file, page = shared / "fbi/michigan_2015_2019.csv", tmp_path / "page.html"
-    table = misinfo("hatecrime", "models", file, "--week-start", "monday", "--report", page).table
+    table = misinfo(
+        "hatecrime",
+        "models",
+        file,
+        "--week-start",
+        "monday",
+        "--protocol",
+        "paper",
+        "--report",
+        page,
+    ).table
     assert list(table.columns) == ["model", "mae", "ssim"]
     errors = table.set_index("model")["mae"]
     assert errors["cnn"] == pytest.approx(12.18, abs=0.5)
@@ -25,8 +35,8 @@ def test_michigan_gives_the_papers_baseline(misinfo, shared, tmp_path):
 
 
 @pytest.mark.slow
-def test_every_model_is_scored_under_the_sound_protocol(misinfo, small_study):
-    result = misinfo("hatecrime", "models", small_study[0], "--protocol", "sound")
+def test_every_model_is_scored_under_the_sound_protocol_by_default(misinfo, small_study):
+    result = misinfo("hatecrime", "models", small_study[0])
     assert result.table["model"].tolist() == MODELS.split()
     assert result.table["mae"].between(1, 100).all()
     assert "flatters" not in result.err

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
-from misinfo_cli.hatecrime.significance import lag_tests, shift
+from misinfo_cli.hatecrime.regression import shift
+from misinfo_cli.hatecrime.significance import lag_tests
 
 WEEKS = 260
 TIME = np.arange(WEEKS)
@@ -68,7 +69,7 @@ def test_p_values_are_ordered_and_free_of_the_searches_unit(seed, rate, unit):
     table = run(counts, searches)
     assert (table["p_value"] > 0).all()
     assert table["p_adjusted"].between(table["p_value"], 1).all()
-    assert table.sort_values("correlation", key=abs)["p_adjusted"].is_monotonic_decreasing
+    assert table["effect_percent"].between(table["effect_low"], table["effect_high"]).all()
     pd.testing.assert_frame_equal(run(counts, searches * unit), table)
 
 
@@ -85,3 +86,59 @@ def test_more_terms_or_less_crime_raise_the_detectable_effect():
 def test_a_term_that_is_all_trend_is_no_link():
     counts = np.random.default_rng(0).poisson(5 + TIME / 10)
     assert not run(counts, TIME + 1.0)["significant"].any()
+
+
+def slow_study(seed, lags):
+    rng = np.random.default_rng(seed)
+    terms = lfilter([1], [1, -0.9], rng.normal(size=(6, WEEKS))).T
+    terms = (terms - terms.mean(axis=0)) / terms.std(axis=0)
+    signal = np.mean([shift(terms[:, 0], lag) for lag in lags], axis=0)
+    return rng.poisson(10 * 1.22**signal), 50 + 10 * terms
+
+
+@pytest.mark.parametrize("lags", [[2], [0, 1, 2, 3]])
+def test_a_slow_effect_is_found_and_its_total_covered(lags):
+    rows = pd.concat([run(*slow_study(seed, lags))[:5] for seed in range(20)])
+    assert rows["significant"].to_numpy().reshape(20, 5).any(axis=1).sum() >= 18
+    assert rows[rows["lag"] == -1]["significant"].sum() <= 1
+    assert rows["total_percent"].mean() == pytest.approx(22, abs=3)
+    assert ((rows["total_low"] < 22) & (rows["total_high"] > 22)).mean() >= 0.85
+
+
+def test_searches_that_follow_crime_slowly_do_not_lead_it():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(20, WEEKS)
+    searches = 200 + lfilter([1], [1, -0.9], shift(counts - 20.0, 1) + rng.normal(0, 6, WEEKS))
+    assert run(counts, searches).query("significant")["lag"].tolist() == [-1]
+    assert not run(counts, searches, lags=[1, 2, 3])["significant"].any()
+
+
+def test_the_detectable_effect_is_detected():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(20):
+        term = swings(rng)[:, 0]
+        size = run(rng.poisson(10, WEEKS), 50 + 10 * term)["detectable_percent"][0]
+        signal = np.mean([shift(term / term.std(), lag) for lag in (1, 2, 3, 4)], axis=0)
+        counts = rng.poisson(10 * (1 + size / 100) ** signal)
+        found.append(run(counts, 50 + 10 * term)["significant"].any())
+        assert 8 < size < 25
+    assert sum(found) >= 15
+
+
+@pytest.mark.parametrize("shape", [90.0 * np.isin(TIME, [80, 81, 190]), 60.0 * (TIME > 90)])
+def test_a_term_of_one_or_two_events_claims_no_power(shape):
+    rng = np.random.default_rng(0)
+    table = run(rng.poisson(10, WEEKS), shape + rng.integers(1, 3, WEEKS))
+    assert table["detectable_percent"].isna().all()
+    assert set(table["note"]) == {"rests on one or two events"}
+
+
+def test_a_control_takes_out_what_moves_both():
+    rng = np.random.default_rng(0)
+    news = swings(rng)[:, 0]
+    counts, searches = (
+        rng.poisson(20 * 1.3 ** shift(news, 1)),
+        50 + 8 * news + rng.normal(0, 4, WEEKS),
+    )
+    assert run(counts, searches)["significant"].any()
+    assert not run(counts, searches, controls=pd.DataFrame({"news": news}))["significant"].any()

@@ -1,87 +1,88 @@
-"""Read the Trends website's downloads, and plain tables of a date column and one column a term."""
+"""Read the Trends website's downloads, and other tables of values by date, as pulls."""
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.trends import pulls, regions
-from misinfo_cli.hatecrime.trends.pulls import TRACE, Pull, Step, Timeline
-from misinfo_cli.hatecrime.trends.store import MARKER
+from misinfo_cli.hatecrime.inputs import Item, sources
+from misinfo_cli.hatecrime.steps import Step, counted, period_ends, periods
+from misinfo_cli.hatecrime.trends import layouts, pulls, regions
+from misinfo_cli.hatecrime.trends.layouts import HEADING, Part
+from misinfo_cli.hatecrime.trends.measures import measure_of_file
+from misinfo_cli.hatecrime.trends.pulls import MARKER, TRACE, Pull, Timeline
 from misinfo_cli.io.columns import find_column, plain
-from misinfo_cli.io.sources import PathLike, Source
+from misinfo_cli.io.sources import Source
 from misinfo_cli.io.tables import read_table
-from misinfo_cli.io.unpacking import find_sources
-from misinfo_cli.io.values import MISSING, parse_dates, parse_flags, parse_numbers
+from misinfo_cli.io.values import parse_dates, parse_flags, parse_numbers
 
 log = logging.getLogger(__name__)
 
-_WEEK_ENDS = ("week_end", "week_ending")
-_WEEK_STARTS = ("week_start", "week_starting", "week_of")
-_DATES = (*_WEEK_STARTS, *_WEEK_ENDS, "date", "week", "time", "day", "month")
-_CALENDAR = (*_WEEK_STARTS, *_WEEK_ENDS, "week", "month", "year")
 #: Only the heading has letters, which are too few to tell more code pages apart.
 _CODE_PAGES = ("cp1252", "cp1254", "gb18030")
-#: The website's older layout heads a column `term: (Region)`; the newer has only the term.
-_HEADING = re.compile(r"(.*\S)\s*[:：]\s*[(（](.+)[)）]")
+#: The newer website names the region and the span only in the file's name.
+_FILE_NAME = re.compile(r"time_series_([A-Za-z0-9-]+)_\d{8}-\d{4}_(\d{4})(\d\d)(\d\d)-\d{4}")
+_HOUR = r"^(.*\d)[T ]\d\d?(?::\d\d)*(?: ?[AP]M)?(?:Z|[-+]\d\d:?\d\d)?$"
 
 
-class NotATimelineError(InputError):
-    """A table without dates, such as the website's map."""
+@dataclass(frozen=True)
+class FileOptions:
+    """What a file does not say itself."""
+
+    #: The region, for a file that names none.
+    geo: str | None = None
+    date_order: str | None = None
+    #: The website does not mark its last point as partial, so it is taken to be unless this.
+    keep_last: bool = False
+    absent_as_zero: bool = False
+    #: The kind of search, such as `news`, if not the web's.
+    kind: str | None = None
+    #: A name that may be a country's or a US state's is the state's.
+    among_states: bool = False
 
 
-def read_exports(
-    inputs: Sequence[PathLike],
-    geo: str | None = None,
-    date_order: str | None = None,
-    keep_last: bool = False,
-) -> Iterator[tuple[Pull, bytes]]:
-    """Each file as a pull named after it, with its bytes. `geo` is for files that name no region.
-
-    The website does not mark its last point as partial, so it is taken to be unless `keep_last`.
-    """
-    for path in map(Path, inputs):
+def read_exports(inputs: Sequence[Item], options: FileOptions) -> Iterator[tuple[Pull, bytes]]:
+    """Each file as a pull named after it, or one for each period in it, with the file's bytes."""
+    for path in (Path(item) for item in inputs if not isinstance(item, pd.Series | pd.DataFrame)):
         if path.is_dir() and (marker := next(path.rglob(MARKER), None)):
             raise InputError(f"{path} holds the store {marker.parent}. Name the files one by one.")
-    places = _Places(geo)
-    for source in find_sources(inputs):
-        try:
-            timelines = _read_timelines(source, places, date_order, keep_last)
-        except NotATimelineError:
-            if not source.listed:
-                raise
-            log.warning("Skipped %s, which is not a timeline.", source.name)
-            continue
+    places = _Places(options.geo, options.among_states)
+    for source in sources(inputs, "searches"):
         with source.open() as stream:
             original = stream.read()
         request = {"file": Path(source.name).name}
-        yield Pull(source.name, pulls.now(), "import", request, timelines), original
+        for timelines in _read_file(source, original, places, options):
+            yield Pull(source.name, pulls.now(), "import", request, timelines), original
 
 
 class _Places:
     """Turns the names in headings into codes. `geo` may stand for one name that has none."""
 
-    def __init__(self, geo: str | None) -> None:
-        self._geo = geo
+    def __init__(self, geo: str | None, among_states: bool) -> None:
+        self._geo, self._among_states = geo, among_states
         self._unrecognised: set[str] = set()
 
     def code(self, name: str, where: str) -> str:
         # A comparison of periods has dates in the region's place.
         if not name or re.search(r"\d{4}|\d+[/.]\d+", name):
-            return self._geo or regions.UNKNOWN
+            named = _FILE_NAME.match(Path(where).name)
+            return regions.parse_geo(named[1]) if named else self._geo or regions.UNKNOWN
         codes = regions.codes_named(name)
         if self._geo in codes:
             return self._geo
+        if len(codes) > 1 and self._among_states:
+            codes = [code for code in codes if code.startswith("US-")] or codes
         if len(codes) == 1:
             return codes[0]
         if codes or not self._geo:
             meaning = f"could be {' or '.join(codes)}" if codes else "is not one that misinfo knows"
-            raise InputError(f"{where}: the region {name!r} {meaning}. Give its code with --geo.")
+            raise InputError(f"{where}: the region {name!r} {meaning}. Give its code with `geo=`.")
         if name not in self._unrecognised:
             self._unrecognised.add(name)
             if len(self._unrecognised) > 1:
@@ -91,63 +92,91 @@ class _Places:
         return self._geo
 
 
-def _read_timelines(
-    source: Source, places: _Places, date_order: str | None, keep_last: bool
-) -> list[Timeline]:
-    table, where = read_table(replace(source, code_pages=_CODE_PAGES), _DATES), source.name
+def _read_file(
+    source: Source, original: bytes, places: _Places, options: FileOptions
+) -> list[list[Timeline]]:
+    where = source.name
+    table = read_table(replace(source, code_pages=_CODE_PAGES), layouts.DATES)
     if table.empty:
-        raise NotATimelineError(f"{where} has no rows. Did the term have too few searches?")
-    column = find_column(table.columns, _DATES) or table.columns[0]
-    table = _dated(table, column, where, date_order)
-    step = _step(table.index, where)
-    dates = table.index.to_numpy("datetime64[D]")
-    if step == "week" and find_column([column], _WEEK_ENDS):
-        dates = dates - np.timedelta64(6, "D")
+        raise InputError(f"{where} has no rows. Did the term have too few searches?")
+    read = [
+        (part, _timelines(part, where, places, options)) for part in layouts.parts(table, where)
+    ]
+    usual = measure_of_file(original, [line.values for _, lines in read for line in lines])
+    by_period: dict[str, list[Timeline]] = defaultdict(list)
+    for part, lines in read:
+        measure = " ".join(
+            filter(None, [options.kind, usual if part.measure is None else part.measure])
+        )
+        by_period[part.period] += [replace(line, measure=measure) for line in lines]
+    return list(by_period.values())
 
-    partial = _ends(dates, step) > np.datetime64(pulls.now().date())
-    if flags := find_column(table.columns, ["isPartial", "partial"]):
-        partial |= parse_flags(table.pop(flags)).to_numpy()
-    lines = table.pop("")
-    geo = _region_column(table, where)
+
+def _timelines(part: Part, where: str, places: _Places, options: FileOptions) -> list[Timeline]:
+    column, days = str(part.dates.name), _days(part, where, options.date_order)
+    dates, step = days.to_numpy("datetime64[D]"), _step(pd.DatetimeIndex(days), where)
+    if step == "week" and find_column([column], layouts.WEEK_ENDS):
+        dates = dates - np.timedelta64(6, "D")
+    values = _values(part.values, where)[rows := days.index]
+    partial = (
+        np.zeros(len(dates), bool)
+        if part.partial is None
+        else parse_flags(part.partial).to_numpy()[rows]
+    )
+    if options.absent_as_zero:
+        dates, values, partial = _with_zeros(dates, values, partial, step)
+    partial = partial | (period_ends(dates, step) > np.datetime64(pulls.now().date()))
+
+    headings = [HEADING.fullmatch(name) for name in part.values.columns]
+    named = _FILE_NAME.match(Path(where).name)
+    is_whole = options.keep_last or (
+        named and np.datetime64("-".join(named.groups()[1:])) + 1 >= period_ends(dates, step)[-1]
+    )
     timelines = []
-    for name, cells in table.items():
-        if not _is_term(name, cells):
-            log.info("%s: left out the column %r, which is not a term.", where, name)
-            continue
-        heading = _HEADING.fullmatch(name)
+    for name, heading, numbers in zip(part.values.columns, headings, values.T, strict=True):
+        # In a download every column is headed so. Elsewhere a name may happen to look like it.
+        heading = heading if all(headings) else None
         term, place = heading.groups() if heading else (name, "")
-        values = _values(cells.set_axis(lines), where)
-        code = geo or places.code(place, where)
-        timeline = Timeline.of(term, code, step, dates, values, partial)
-        if not keep_last and (heading or (plain(column) == "time" and timeline.is_rounded)):
+        geo = part.geo or places.code(place, where)
+        timeline = Timeline.of(term, geo, step, dates, numbers, partial)
+        if not is_whole and (heading or (plain(column) == "time" and timeline.is_rounded)):
             timeline.partial[timeline.dates == dates[-1]] = True
         timelines.append(timeline)
-    if not timelines:
-        raise InputError(f"{where} has dates but no term. Give it one column a term.")
     return timelines
 
 
-def _dated(table: pd.DataFrame, column: str, where: str, order: str | None) -> pd.DataFrame:
-    """The other columns by rising date, with the line numbers in a column named ''."""
-    cells = table.pop(column).str.replace(r"\s+[-–]\s+\d{4}-\d\d-\d\d\s*$", "", regex=True)
+def _days(part: Part, where: str, order: str | None) -> pd.Series:
+    """The dates of the rows that count, rising, by their places in the part."""
+    cells = part.dates.str.replace(r"\s+[-–]\s+\d{4}-\d\d-\d\d\s*$", "", regex=True)
     if not cells.str.contains(r"\d").any():
-        raise NotATimelineError(
-            f"{where} is not a timeline: {column!r} holds no dates. "
-            "Download the chart 'Interest over time', or name the column of dates 'week'."
-        )
-    dates = pd.DatetimeIndex(parse_dates(cells, where, order))
-    repeated = table.assign(**{"": dates}).duplicated().to_numpy() & dates.notna()
-    for dropped, reason in ((dates.isna(), "without a date"), (repeated, "listed twice")):
-        if dropped.any():
-            log.warning("%s: left out %d row(s) %s.", where, dropped.sum(), reason)
-    table = table.assign(**{"": table.index}).set_axis(dates)[dates.notna() & ~repeated]
-    if table.index.has_duplicates:
-        again = table[table.index.duplicated()]
         raise InputError(
-            f"{where}, line {again[''].iloc[0]}: {again.index[0]:%Y-%m-%d} is there twice, with "
-            "other values. Give one row a week or a day, and one column a term."
+            f"{where} is not a timeline: {cells.name!r} holds no dates. Download the chart "
+            "'Interest over time', name the column of dates 'week', or leave the file out."
         )
-    return table.sort_index()
+    if cells.str.contains(r"\d[T ]\d").any():
+        hours = cells[cells.str.match(_HOUR)].drop_duplicates()
+        if hours.str.replace(_HOUR, r"\1", regex=True).duplicated().sum() > len(hours) / 2:
+            raise InputError(
+                f"{where} is hourly or finer, which Google gives for a span of up to 7 days. "
+                "Download a longer span: up to 269 days for days, and up to 1,889 for weeks."
+            )
+    days = parse_dates(cells, where, order).reset_index(drop=True)
+    if days.hasnans:
+        log.warning("%s: left out %s without a date.", where, counted(days.isna().sum(), "row"))
+        days = days.dropna()
+    if not days.is_unique:
+        repeated = (
+            part.values.reset_index(drop=True).loc[days.index].assign(**{"": days}).duplicated()
+        )
+        if repeated.any():
+            log.warning("%s: left out %s listed twice.", where, counted(repeated.sum(), "row"))
+        days = days[~repeated]
+        if len(again := days[days.duplicated()]):
+            raise InputError(
+                f"{where}, line {cells.index[again.index[0]]}: {again.iloc[0]:%Y-%m-%d} is there "
+                "twice, with other values. Give one column a term, or `date, term, value`."
+            )
+    return days.sort_values()
 
 
 def _step(dates: pd.DatetimeIndex, where: str) -> Step:
@@ -156,7 +185,7 @@ def _step(dates: pd.DatetimeIndex, where: str) -> Step:
         raise InputError(f"{where} has fewer than two dates, which is too few for a timeline.")
     if dates.is_month_start.all() or dates.is_month_end.all():
         return "month"
-    if np.median(gaps) == 1:
+    if np.median(gaps) < 6 or (gaps.min() == 1 and (gaps % 7 > 0).mean() > 0.5):
         return "day"
     if (gaps % 7).any():
         first, second = dates[np.argmax(gaps % 7 > 0) :][:2]
@@ -167,32 +196,25 @@ def _step(dates: pd.DatetimeIndex, where: str) -> Step:
     return "week"
 
 
-def _ends(dates: np.ndarray, step: Step) -> np.ndarray:
-    """The day after each period."""
-    if step == "month":
-        return (dates.astype("datetime64[M]") + 1).astype("datetime64[D]")
-    return dates + np.timedelta64(7 if step == "week" else 1, "D")
+def _with_zeros(
+    dates: np.ndarray, values: np.ndarray, partial: np.ndarray, step: Step
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    first, last = pd.Timestamp(dates[0]), pd.Timestamp(dates[-1])
+    every = periods(first, last, step, first.weekday()).to_numpy("datetime64[D]")
+    places = every.searchsorted(dates, "right") - 1
+    filled, flags = np.zeros((len(every), values.shape[1])), np.zeros(len(every), bool)
+    filled[places], flags[places] = values, partial
+    return every, filled, flags
 
 
-def _region_column(table: pd.DataFrame, where: str) -> str | None:
-    """Take out a column that names the region, and return its code."""
-    column = find_column(table.columns, ["geo", "region"])
-    if not column or not table[column].str.contains("[A-Za-z]{2}").all():
-        return None
-    codes = sorted({regions.parse_geo(name) for name in table.pop(column).unique()})
-    if len(codes) > 1:
-        raise InputError(f"{where} mixes {codes[0]} and {codes[1]}. Give each region its own file.")
-    return codes[0]
-
-
-def _is_term(name: str, cells: pd.Series) -> bool:
-    """False for row numbers, further calendar columns and remarks."""
-    if re.fullmatch(r"column_\d+|Unnamed: \d+", name) or find_column([name], _CALENDAR):
-        return False
-    filled = cells[~cells.str.strip().str.lower().isin(MISSING)]
-    return bool(filled.empty or _HEADING.fullmatch(name) or filled.str.match(r"\W*\d").any())
-
-
-def _values(cells: pd.Series, where: str) -> np.ndarray:
-    trace = cells.str.fullmatch(r"\s*(?:<|&lt;|＜)\s*1\s*")
-    return np.where(trace, TRACE, parse_numbers(cells.mask(trace, "0"), where))
+def _values(cells: pd.DataFrame, where: str) -> np.ndarray:
+    """(row, term). Plain whole numbers, which most columns are, need no parsing."""
+    columns = []
+    for _, column in cells.items():
+        texts = column.tolist()
+        if all(map(str.isdecimal, texts)):
+            columns.append(np.array(texts, float))
+        else:
+            trace = column.str.fullmatch(r"\s*(?:<|&lt;|＜)\s*1\s*")
+            columns.append(np.where(trace, TRACE, parse_numbers(column.mask(trace, "0"), where)))
+    return np.column_stack(columns)

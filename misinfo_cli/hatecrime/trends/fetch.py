@@ -17,13 +17,18 @@ import numpy as np
 
 from misinfo_cli.core.errors import InputError, TryLaterError
 from misinfo_cli.core.progress import track
+from misinfo_cli.hatecrime.inputs import as_day
 from misinfo_cli.hatecrime.trends import pulls, windows
-from misinfo_cli.hatecrime.trends.google import BadReplyError, Google, Request
+from misinfo_cli.hatecrime.trends.cookie import Cookie
+from misinfo_cli.hatecrime.trends.google import BadReplyError, Google, TimelineRequest
+from misinfo_cli.hatecrime.trends.measures import WEB
 from misinfo_cli.hatecrime.trends.pulls import Pull, Timeline, term_key
-from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo
+from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geos
 from misinfo_cli.hatecrime.trends.searches import first_weekday
-from misinfo_cli.hatecrime.trends.store import Store, pull_id
+from misinfo_cli.hatecrime.trends.store import Store, as_store, pull_id
 from misinfo_cli.hatecrime.trends.terms import PAPER_TERMS, checked
+from misinfo_cli.hatecrime.trends.zeros import false_zeros
+from misinfo_cli.io.sources import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +38,8 @@ PAPER_GEO = "US-MI"
 _PARTIAL_LASTS = timedelta(days=2)
 #: So many bad replies in a row, or terms with nothing but empty ones, are Google's fault.
 _TOO_MANY = 3
+#: So many replies with false zeros are all that Google is going to give.
+_MOST_WITH_ZEROS = 3
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -40,60 +47,66 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 class Fetched:
     """What a run did."""
 
-    geo: str
     added: int = 0
     #: Requests that had too few searches.
-    empty: list[Request] = field(default_factory=list)
+    empty: list[TimelineRequest] = field(default_factory=list)
     #: Requests that failed without stopping the run.
-    failed: list[tuple[Request, Exception]] = field(default_factory=list)
+    failed: list[tuple[TimelineRequest, Exception]] = field(default_factory=list)
 
 
 def fetch(
-    store: Store,
-    terms: Sequence[str] = PAPER_TERMS,
+    store: Store | PathLike,
+    terms: Sequence[str] | str = PAPER_TERMS,
     *,
-    geo: str | None = None,
-    start: date | None = None,
-    end: date | None = None,
+    geo: Sequence[str] | str | None = None,
+    start: date | str | None = None,
+    end: date | str | None = None,
     samples: int = 1,
     pause: float = 10,
     retries: int = 3,
 ) -> Fetched:
-    """Ask Google for what the store lacks: `samples` pulls of each term and window.
+    """Ask Google for what the store lacks: `samples` pulls of each term, region and window.
 
     Without `start`, it covers five years and all that the store holds, so that no gap is left.
     """
-    terms, geo = checked(terms), parse_geo(geo) if geo else None
+    store, geos = as_store(store), parse_geos(geo)
+    terms = checked([terms] if isinstance(terms, str) else terms)
+    start, end = (as_day(day).date() if day else None for day in (start, end))
     if start and end and start > end:
-        raise InputError(f"--from {start} is after --to {end}.")
+        raise InputError(f"`start=` {start} is after `end=` {end}.")
     saturday = windows.last_saturday(end, pulls.now().date())
     spans = windows.windows(start, saturday) if start else None
     with store.writing():
         held = store.pulls()
-        geo = _region(geo, held, store)
-        history = _History(held, geo)
+        geos = geos or [_only_region(held, store)]
+        history = _History(held, geos)
         spans = spans or windows.windows(history.default_start(saturday), saturday)
-        requests = [Request(term, geo, *span) for term in terms for span in spans]
+        # Term by term, so that a run that stops leaves some terms whole for a panel.
+        requests = [
+            TimelineRequest(term, geo, *span) for term in terms for geo in geos for span in spans
+        ]
         due = history.due(requests, samples)
-        covered = f"{len(terms)} term(s) in {geo}, {spans[0][0]} to {spans[-1][1]}"
+        places = geos[0] if len(geos) == 1 else f"{len(geos)} regions"
+        covered = f"{len(terms)} term(s) in {places}, {spans[0][0]} to {spans[-1][1]}"
         if due:
             log.info("Making %d request(s) for %s.", len(due), covered)
         else:
-            log.info("Up to date: %s. --samples %d adds a sample.", covered, samples + 1)
-        done = _run(due, Google(pause, retries), store, history)
+            log.info("Up to date: %s. `samples=` %d adds a sample.", covered, samples + 1)
+        done = _run(due, Google(pause, retries, Cookie(store.path / ".cookie")), store, history)
     _conclude(done, requests, history)
     return done
 
 
 class _History:
-    """What a store knows of one region."""
+    """What a store knows of some regions."""
 
-    def __init__(self, held: Sequence[Pull], geo: str) -> None:
-        self.geo = geo
-        self._by_term: dict[str, list[tuple[Pull, Timeline]]] = defaultdict(list)
+    def __init__(self, held: Sequence[Pull], geos: Sequence[str]) -> None:
+        self._geos = geos
+        self._by_term: dict[tuple[str, str], list[tuple[Pull, Timeline]]] = defaultdict(list)
         for pull in held:
             self.add(pull)
-        self._held = [pair for pairs in self._by_term.values() for pair in pairs]
+        lines = ((pull, line) for pull in held for line in pull.timelines)
+        self._held = [(pull, line) for pull, line in lines if line.geo in geos]
         if first_weekday((pull.id, line) for pull, line in self._held) != calendar.SUNDAY:
             raise InputError(
                 "The store's weeks don't start on Sunday, as Google's do. Use another."
@@ -101,58 +114,77 @@ class _History:
 
     def add(self, pull: Pull) -> None:
         for line in pull.timelines:
-            if line.geo == self.geo and line.step != "month":
-                self._by_term[term_key(line.term)].append((pull, line))
+            if line.geo in self._geos and line.step != "month" and line.measure == WEB:
+                self._by_term[term_key(line.term), line.geo].append((pull, line))
 
     def default_start(self, saturday: date) -> date:
-        firsts = [line.dates[0].item() for _, line in self._held if len(line.dates)]
+        firsts = [
+            line.dates[0].item()
+            for pairs in self._by_term.values()
+            for _, line in pairs
+            if len(line.dates)
+        ]
         return min([saturday + timedelta(days=1) - windows.WINDOW, *firsts])
 
-    def due(self, requests: Sequence[Request], samples: int) -> list[Request]:
+    def due(self, requests: Sequence[TimelineRequest], samples: int) -> list[TimelineRequest]:
         """Every term's first sample comes before any term's second."""
         waiting = sorted(requests, key=self._last_asked)
         answers = {request: self.answers(request) for request in waiting}
         return [each for count in range(samples) for each in waiting if answers[each] <= count]
 
-    def answers(self, request: Request) -> int:
-        """Pulls made by this request. An empty one may have been a fault, so it does not count."""
-        return sum(
-            _span(request).items() <= pull.request.items()
+    def answers(self, request: TimelineRequest) -> int:
+        """Pulls made by this request, but for those that are empty or have false zeros."""
+        made = [
+            line
+            for pull, line in self._pulls(request)
+            if _span(request).items() <= pull.request.items()
             and len(line.dates) > 0
             and (not line.partial.any() or pulls.now() - pull.time < _PARTIAL_LASTS)
-            for pull, line in self._by_term[term_key(request.term)]
-        )
+        ]
+        faulty = sum(self.has_false_zeros(request, line) for line in made)
+        return len(made) - faulty + faulty // _MOST_WITH_ZEROS
 
-    def has_searches(self, request: Request) -> bool:
+    def has_searches(self, request: TimelineRequest) -> bool:
         """Whether Google has given searches in these weeks before."""
         start, end = np.datetime64(request.start), np.datetime64(request.end)
         return any(
             (line.values[(line.dates >= start) & (line.dates <= end)] >= 1).any()
-            for pull, line in self._by_term[term_key(request.term)]
+            for pull, line in self._pulls(request)
             if pull.source == "fetch"
         )
 
-    def _last_asked(self, request: Request) -> tuple[datetime, datetime]:
+    def has_false_zeros(self, request: TimelineRequest, timeline: Timeline) -> bool:
+        """Whether a reply has a block of zeros that is not to be believed."""
+        return bool(false_zeros(timeline, [line for _, line in self._pulls(request)]).any())
+
+    def _pulls(self, request: TimelineRequest) -> list[tuple[Pull, Timeline]]:
+        return self._by_term[term_key(request.term), request.geo]
+
+    def _last_asked(self, request: TimelineRequest) -> tuple[datetime, datetime]:
         """When the term was last asked for from this start, then from any."""
-        fetched = [p for p, _ in self._by_term[term_key(request.term)] if p.source == "fetch"]
+        fetched = [p for p, _ in self._pulls(request) if p.source == "fetch"]
         same = [pull for pull in fetched if pull.request["from"] == str(request.start)]
         return (same[-1].time if same else _NEVER), (fetched[-1].time if fetched else _NEVER)
 
 
-def _region(geo: str | None, held: Sequence[Pull], store: Store) -> str:
+def _only_region(held: Sequence[Pull], store: Store) -> str:
     present = sorted({timeline.geo for pull in held for timeline in pull.timelines})
-    choices = [geo] if geo else present or [PAPER_GEO]
+    choices = present or [PAPER_GEO]
     if len(choices) > 1 or choices == [UNKNOWN]:
-        raise InputError(f"Give the region to fetch for {store.path} with --geo, such as US-MI.")
+        raise InputError(
+            f"Give `geo=` the regions to fetch for {store.path}, such as US-MI or states."
+        )
     return choices[0]
 
 
-def _span(request: Request) -> dict[str, str]:
+def _span(request: TimelineRequest) -> dict[str, str]:
     return {"from": str(request.start), "to": str(request.end)}
 
 
-def _run(due: Sequence[Request], google: Google, store: Store, history: _History) -> Fetched:
-    done, bad_in_a_row = Fetched(history.geo), 0
+def _run(
+    due: Sequence[TimelineRequest], google: Google, store: Store, history: _History
+) -> Fetched:
+    done, bad_in_a_row = Fetched(), 0
     for place, request in enumerate(track(due, "Fetching")):
         if request in done.empty or request in dict(done.failed):
             continue
@@ -164,8 +196,8 @@ def _run(due: Sequence[Request], google: Google, store: Store, history: _History
                 done.failed.append((request, error))
                 continue
             raise (InputError if isinstance(error, InputError) else TryLaterError)(
-                f"{error}. Stopped at {request.term!r} with {done.added} pull(s) stored and "
-                f"{len(due) - place + len(done.failed)} to go; the next run takes them up."
+                f"{error}. Stopped at {request.term!r} in {request.geo} with {done.added} pull(s) "
+                f"stored and {len(due) - place + len(done.failed)} to go; the next run resumes."
             ) from error
         bad_in_a_row = 0
         if not len(timeline.dates) and history.has_searches(request):
@@ -174,38 +206,46 @@ def _run(due: Sequence[Request], google: Google, store: Store, history: _History
         pull = _pull(request, timeline)
         store.add(pull, body)
         history.add(pull)
-        if len(timeline.dates):
+        if history.has_false_zeros(request, timeline) and not history.answers(request):
+            why = "Google's reply has a block of false zeros, which is kept out of the series"
+            done.failed.append((request, BadReplyError(why)))
+        elif len(timeline.dates):
             done.added += 1
         else:
             done.empty.append(request)
     return done
 
 
-def _pull(request: Request, timeline: Timeline) -> Pull:
+def _pull(request: TimelineRequest, timeline: Timeline) -> Pull:
     asked = {"term": request.term, "geo": request.geo, **_span(request)}
     # One record of "too few searches" does for a request, however often it is repeated.
     sample = secrets.token_hex() if len(timeline.dates) else ""
     return Pull(pull_id("fetch", asked, sample), pulls.now(), "fetch", asked, [timeline])
 
 
-def _conclude(done: Fetched, requests: Sequence[Request], history: _History) -> None:
+def _conclude(done: Fetched, requests: Sequence[TimelineRequest], history: _History) -> None:
     if done.added:
         log.info("Stored %d pull(s).", done.added)
-    has_any = {request.term for request in requests if history.answers(request)}
+    has_any = {(request.term, request.geo) for request in requests if history.answers(request)}
     rare = list(dict.fromkeys(request.term for request in done.empty))
     if len(rare) >= _TOO_MANY and not has_any:
         raise TryLaterError(
             f"Google gave nothing for any term ({', '.join(rare)}). Either that is a passing "
-            f"fault, or all have too few searches in {done.geo}."
+            f"fault, or all have too few searches in {done.empty[0].geo}."
         )
-    if done.empty:
+    for geo in dict.fromkeys(request.geo for request in done.empty):
         named = [
-            f"{each.term} ({each.start} to {each.end})" if each.term in has_any else each.term
+            f"{each.term} ({each.start} to {each.end})"
+            if (each.term, geo) in has_any
+            else each.term
             for each in done.empty
+            if each.geo == geo
         ]
-        log.warning("Too few searches in %s: %s.", done.geo, ", ".join(dict.fromkeys(named)))
+        log.warning("Too few searches in %s: %s.", geo, ", ".join(dict.fromkeys(named)))
     if done.failed:
-        causes = "; ".join(dict.fromkeys(f"{each.term!r}: {why}" for each, why in done.failed))
+        causes = "; ".join(
+            dict.fromkeys(f"{each.term!r} in {each.geo}: {why}" for each, why in done.failed)
+        )
         is_wrong = any(isinstance(why, InputError) for _, why in done.failed)
         raise (InputError if is_wrong else TryLaterError)(
             f"{causes}. What the store held is untouched, and the next run asks again."

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import time
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from datetime import date
@@ -16,11 +17,14 @@ from pytrends.exceptions import ResponseError
 from pytrends.request import TrendReq
 
 from misinfo_cli.core.errors import InputError, TryLaterError
+from misinfo_cli.hatecrime.trends.cookie import Cookie
 from misinfo_cli.hatecrime.trends.pulls import TRACE, Timeline
-from misinfo_cli.hatecrime.trends.regions import WORLD
+from misinfo_cli.hatecrime.trends.states import WORLD
+from misinfo_cli.hatecrime.trends.zeros import false_zeros
 
 log = logging.getLogger(__name__)
 
+_COOKIE = "NID"
 _TIMEOUTS = (10, 60)
 #: A longer wait is left to the next run, so that the store's lock is not held for hours.
 _LONGEST_WAIT = 900
@@ -44,7 +48,7 @@ class BadReplyError(TryLaterError):
 
 
 @dataclass(frozen=True)
-class Request:
+class TimelineRequest:
     """One term, so that a popular one can't round it to zero, from a Sunday to a Saturday."""
 
     term: str
@@ -53,23 +57,35 @@ class Request:
     end: date
 
 
+class _Client(TrendReq):
+    """Asks for a cookie only if there is none, since Google refuses new sessions sooner."""
+
+    def __init__(self, cookie: Cookie, inspect: Callable[..., None]) -> None:
+        self._cookie = cookie
+        super().__init__(timeout=_TIMEOUTS, requests_args={"hooks": {"response": inspect}})
+
+    def GetGoogleCookie(self) -> dict[str, str]:
+        value = self._cookie.value()
+        return {_COOKIE: value} if value else super().GetGoogleCookie()
+
+
 class Google:
     """Asks for timelines, `pause` seconds apart, and backs off `retries` times on a fault."""
 
-    def __init__(self, pause: float, retries: int) -> None:
-        self._pause, self._retries = pause, retries
-        self._client: TrendReq | None = None
+    def __init__(self, pause: float, retries: int, cookie: Cookie) -> None:
+        self._pause, self._retries, self._cookie = pause, retries, cookie
         self._has_asked = False
         self._body = b""
 
-    def timeline(self, request: Request) -> tuple[Timeline, bytes]:
+    def timeline(self, request: TimelineRequest) -> tuple[Timeline, bytes]:
         """The weekly points, and the reply as it came."""
         timeline, body = self._paced(request)
-        if not len(timeline.dates):  # too few searches, or a passing fault
-            timeline, body = self._paced(request)
+        if not len(timeline.dates) or false_zeros(timeline).any():  # either may be a passing fault
+            again = self._paced(request)
+            timeline, body = again if len(again[0].dates) else (timeline, body)
         return timeline, body
 
-    def _paced(self, request: Request) -> tuple[Timeline, bytes]:
+    def _paced(self, request: TimelineRequest) -> tuple[Timeline, bytes]:
         if self._has_asked:
             time.sleep(self._pause)
         self._has_asked = True
@@ -89,16 +105,10 @@ class Google:
         doubled = min(self._pause * 2**state.attempt_number, _LONGEST_WAIT)
         return max(doubled, _asked(_error(state)))
 
-    def _ask(self, request: Request) -> tuple[Timeline, bytes]:
-        # A client is kept only while it works: after a fault, its cookie may be the cause.
-        client, self._client = self._client, None
+    def _ask(self, request: TimelineRequest) -> tuple[Timeline, bytes]:
         try:
             with redirect_stdout(io.StringIO()):  # pytrends prints when a proxy fails
-                client = client or TrendReq(
-                    timeout=_TIMEOUTS, requests_args={"hooks": {"response": self._inspect}}
-                )
-                # Given a reply without a token, pytrends would ask for the previous term again.
-                client.interest_over_time_widget = {}
+                client = _Client(self._cookie, self._inspect)
                 client.geo = "" if request.geo == WORLD else request.geo
                 client.build_payload([request.term], timeframe=f"{request.start} {request.end}")
                 client.interest_over_time()
@@ -110,12 +120,15 @@ class Google:
             raise UnreachableError(f"Google could not be reached ({cause})") from error
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise BadReplyError("Google's reply could not be read") from error
-        self._client = client
         return timeline, self._body
 
     def _inspect(self, response: requests.Response, **_: Any) -> None:
         """Keep the bytes, which pytrends drops, and stop before a redirect to the captcha."""
         is_api = "/api/" in response.url
+        if value := response.cookies.get(_COOKIE):
+            self._cookie.keep(value)
+        elif is_api and response.status_code in (401, 403):
+            self._cookie.forget()
         if "/sorry" in response.headers.get("Location", ""):
             if is_api:
                 raise RateLimitError(response)
@@ -130,11 +143,11 @@ def _refusal(response: requests.Response) -> Exception:
     if response.status_code == 429:
         return RateLimitError(response)
     if response.status_code == 400:
-        return InputError("Google refused the request; check the term and --geo")
+        return InputError("Google refused the request; check the term and `geo=`")
     return BadReplyError(f"Google answered {response.status_code} without data")
 
 
-def _parse(body: bytes, request: Request) -> Timeline:
+def _parse(body: bytes, request: TimelineRequest) -> Timeline:
     """pytrends' table has `<1` as 0, so the points are read from the reply itself."""
     points = json.loads(body[body.index(b"{") :])["default"]["timelineData"]
     seconds = np.array([int(point["time"]) for point in points], "datetime64[s]")

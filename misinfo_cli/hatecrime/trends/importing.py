@@ -1,33 +1,43 @@
 """Put the website's downloads and plain tables into a store."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.trends.exports import read_exports
+from misinfo_cli.hatecrime.inputs import Data, items, name_of
+from misinfo_cli.hatecrime.trends.exports import FileOptions, read_exports
+from misinfo_cli.hatecrime.trends.measures import OWN_UNITS, WEB
 from misinfo_cli.hatecrime.trends.pulls import Pull, term_key
 from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo
 from misinfo_cli.hatecrime.trends.searches import first_weekday, in_region
-from misinfo_cli.hatecrime.trends.store import Store, pull_id
+from misinfo_cli.hatecrime.trends.store import Store, as_store, pull_id
 from misinfo_cli.io.sources import PathLike
 
 log = logging.getLogger(__name__)
 
 
 def import_files(
-    store: Store,
-    inputs: Sequence[PathLike],
+    store: Store | PathLike,
+    inputs: Data,
     *,
     geo: str | None = None,
     date_order: str | None = None,
     keep_last: bool = False,
+    absent_as_zero: bool = False,
+    kind: str | None = None,
 ) -> list[Pull]:
-    """Add the files that the store lacks, and return their pulls. One bad file stops them all."""
-    geo = parse_geo(geo) if geo else None
-    files = list(read_exports(inputs, geo, date_order, keep_last))
+    """Add the files that the store lacks, and return their pulls. One bad file stops them all.
+
+    A download does not say its `kind` of search, such as `news` or `youtube`.
+    """
+    store, geo = as_store(store), parse_geo(geo) if geo else None
+    kind = None if kind == "web" else kind
+    options = FileOptions(geo, date_order, keep_last, absent_as_zero, kind)
+    files = list(read_exports(items(inputs), options))
     if not files:
-        raise InputError(f"{', '.join(map(str, inputs))} holds no timeline.")
+        raise InputError(f"{name_of(inputs)} holds no timeline.")
     for pull, _ in files:
         if geo and (others := _regions([pull]) - {geo}):
             raise InputError(f"{pull.id} is from {', '.join(sorted(others))}, not from {geo}.")
@@ -44,7 +54,7 @@ def import_files(
         _check_fit([pull for pull, _ in new.values()], list(held.values()))
         for id, (pull, original) in new.items():
             store.add(replace(pull, id=id), original)
-            _describe(pull, id)
+            _describe(pull, id, list(held.values()))
     return [replace(pull, id=id) for id, (pull, _) in new.items()]
 
 
@@ -66,7 +76,11 @@ def _regions(held: Sequence[Pull]) -> set[str]:
 def _check_same(file: Pull, stored: Pull, keep_last: bool) -> None:
     partial = [sum(line.partial.sum() for line in pull.timelines) for pull in (file, stored)]
     if keep_last and partial[0] < partial[1]:
-        raise InputError(f"{file.id} was imported without --keep-last. Remove {stored.id} first.")
+        raise InputError(
+            f"{file.id} was imported without `keep_last=True`. Remove {stored.id} first."
+        )
+    if file.timelines[0].measure not in (WEB, OWN_UNITS, stored.timelines[0].measure):
+        raise InputError(f"{file.id} was imported as another kind. Remove {stored.id} first.")
     if _regions([file]) not in ({UNKNOWN}, _regions([stored])):
         raise InputError(
             f"{file.id} has the same points as {stored.id}, whose region is "
@@ -81,20 +95,29 @@ def _check_fit(new: Sequence[Pull], together: Sequence[Pull]) -> None:
         if known and UNKNOWN in _regions([pull]):
             raise InputError(
                 f"{pull.id} names no region, and regions never mix. Give it one, "
-                f"such as --geo {known[0]}."
+                f"such as `geo=` {known[0]}."
             )
     for geo in _regions(new):
         first_weekday(in_region(together, geo, "the store"))
 
 
-def _describe(pull: Pull, id: str) -> None:
+def _describe(pull: Pull, id: str, held: Sequence[Pull]) -> None:
     geos = ", ".join(sorted(_regions([pull])))
-    log.info("Stored %s as %s: %d term(s), region %s.", pull.id, id, len(pull.timelines), geos)
+    terms = len({line.term for line in pull.timelines})
+    log.info("Stored %s as %s: %d term(s), region %s.", pull.id, id, terms, geos)
+    measures = defaultdict(set)
+    for line in (line for each in held for line in each.timelines):
+        measures[term_key(line.term), line.geo].add(line.measure)
+    if apart := [
+        line.term for line in pull.timelines if len(measures[term_key(line.term), line.geo]) > 1
+    ]:
+        log.warning(
+            "%s is in other units, or of another category or kind of search, than what the store "
+            "has of %s. `show` gives each its own column.",
+            pull.id,
+            ", ".join(apart),
+        )
     if rare := [line.term for line in pull.timelines if not len(line.dates)]:
         log.warning("%s has too few searches for: %s.", pull.id, ", ".join(rare))
     if pull.timelines[0].step == "month":
-        log.warning(
-            "%s is monthly, so only `show --monthly` uses it. For weeks, download a span of "
-            "270 to 1,889 days.",
-            pull.id,
-        )
+        log.info("%s is monthly, which `show` and `test` take with `step='month'`.", pull.id)

@@ -6,7 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-Step = Literal["day", "week", "month"]
+from misinfo_cli.hatecrime.steps import Step
+from misinfo_cli.hatecrime.trends.measures import WEB
+
+#: The file that makes a folder a store.
+MARKER = "trends-store.json"
 
 #: Stands for Google's `<1`: some searches, but too few to round to 1.
 TRACE = 0.5
@@ -34,6 +38,8 @@ class Timeline:
     values: np.ndarray
     #: True where the point's period was not over.
     partial: np.ndarray
+    #: What the values count, if not web searches in all categories.
+    measure: str = WEB
 
     @classmethod
     def of(
@@ -51,6 +57,10 @@ class Timeline:
         """Whether the values are Google's whole numbers from 0 to 100."""
         whole = (self.values % 1 == 0) | (self.values == TRACE)
         return bool((whole & (self.values >= 0) & (self.values <= 100)).all())
+
+
+#: A timeline, with the name of its pull.
+Named = tuple[str, Timeline]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The weekly table of searches, derived from stores and files."""
+"""The table of searches, derived from stores and files."""
 
 import calendar
 import logging
@@ -7,55 +7,115 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.hatecrime.inputs import Data, Item, as_day, items, name_of
+from misinfo_cli.hatecrime.steps import (
+    ADJECTIVES,
+    Step,
+    check_step,
+    period_ends,
+    period_starts,
+    periods,
+    step_of,
+)
 from misinfo_cli.hatecrime.trends import pulls
-from misinfo_cli.hatecrime.trends.exports import read_exports
-from misinfo_cli.hatecrime.trends.pulls import Pull, Step, Timeline, term_key
-from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo
-from misinfo_cli.hatecrime.trends.stitch import Sample, Stitched, stitch
+from misinfo_cli.hatecrime.trends.pulls import Named, Pull, Timeline, term_key
+from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo, parse_geos
+from misinfo_cli.hatecrime.trends.series import term_series
 from misinfo_cli.hatecrime.trends.store import Store
-from misinfo_cli.io.sources import PathLike
+from misinfo_cli.hatecrime.unreported import first_few
 
 log = logging.getLogger(__name__)
-
-#: A timeline, with the name of its pull.
-Named = tuple[str, Timeline]
 
 
 @dataclass(frozen=True, eq=False)
 class Searches:
     """One region's searches."""
 
-    #: A row for every week, by its first day, and a column for each term; NaN where unknown.
+    #: A row for every period, by its first day, and a column for each term; NaN where unknown.
     table: pd.DataFrame
     #: Such as `US-MI` or `US`; None if nothing named it.
     geo: str | None
 
 
+SearchData: TypeAlias = Searches | Data
+
+
+class NoSearchesError(InputError):
+    """A region has nothing to show, though another may."""
+
+
+def as_searches(searches: SearchData, step: Step, near: str | None) -> Searches:
+    """Searches that were read, or a path or table to read them from."""
+    if isinstance(searches, Searches):
+        return searches
+    return read_searches(searches, step=step, prefer=near)
+
+
 def read_searches(
-    inputs: Sequence[PathLike],
+    inputs: Data,
     *,
     geo: str | None = None,
+    terms: Sequence[str] | str = (),
+    step: Step = "week",
+    start: date | str | None = None,
+    end: date | str | None = None,
     date_order: str | None = None,
-    start: date | None = None,
-    end: date | None = None,
+    absent_as_zero: bool = False,
+    prefer: str | None = None,
 ) -> Searches:
-    """The searches in stores, the website's downloads, plain tables or `-`.
+    """The searches in stores, the website's downloads, tables or `-`.
 
-    `geo` picks one of several regions, and is the region of a file that names none. `start` and
-    `end` keep the weeks that touch that span.
+    `geo` picks one of several regions, and is the region of a file that names none. Without it,
+    `prefer` is picked if it is there. `start` and `end` keep the periods that touch that span.
     """
-    geo = parse_geo(geo) if geo else None
-    stores = [store for store in map(Store, map(Path, inputs)) if store.exists()]
-    files = [path for path in inputs if Store(Path(path)) not in stores]
-    origins = [(str(store.path), store.pulls()) for store in stores]
-    origins += [(pull.id, [pull]) for pull, _ in read_exports(files, geo, date_order)]
-    timelines = [named for where, held in origins for named in in_region(held, geo, where)]
-    return derive(timelines, ", ".join(map(str, inputs)), start=start, end=end)
+    geo, where = parse_geo(geo) if geo else None, name_of(inputs)
+    origins = _origins(items(inputs), geo, date_order, absent_as_zero)
+    present = {line.geo for _, held in origins for pull in held for line in pull.timelines}
+    if not geo and prefer in present and len(present - {UNKNOWN}) > 1:
+        log.info("Taking the searches from %s, where the crimes are from.", prefer)
+        geo = prefer
+    timelines = [named for origin, held in origins for named in in_region(held, geo, origin)]
+    return derive(_of_terms(timelines, terms, where), where, step, start, end)
+
+
+def read_regional_searches(
+    inputs: Data,
+    *,
+    geo: Sequence[str] | str | None = None,
+    terms: Sequence[str] | str = (),
+    step: Step = "week",
+    start: date | str | None = None,
+    end: date | str | None = None,
+    date_order: str | None = None,
+    absent_as_zero: bool = False,
+) -> dict[str, Searches]:
+    """The searches of each region that the inputs have, or of those among `geo`."""
+    wanted, where, by_region = parse_geos(geo), name_of(inputs), defaultdict(list)
+    # Among other states, a download for "Georgia" is not the country's.
+    origins = _origins(items(inputs), None, date_order, absent_as_zero, among_states=True)
+    held = [named for origin, each in origins for named in in_region(each, None, origin)]
+    for name, line in _of_terms(held, terms, where):
+        if line.geo in wanted or not wanted:
+            by_region[line.geo].append((name, line))
+    found, errors = {}, {}
+    for region, timelines in sorted(by_region.items()):
+        try:
+            found[region] = derive(timelines, f"{where} ({region})", step, start, end, quiet=True)
+        except NoSearchesError as error:
+            errors[region] = error
+    if not found:
+        raise next(
+            iter(errors.values()), InputError(f"{where} has no searches from those regions.")
+        )
+    if errors:
+        log.warning("No %s searches in %s.", ADJECTIVES[step], first_few(list(errors), 12))
+    return found
 
 
 def in_region(held: Sequence[Pull], geo: str | None, where: str) -> list[Named]:
@@ -67,60 +127,49 @@ def in_region(held: Sequence[Pull], geo: str | None, where: str) -> list[Named]:
     if present == [UNKNOWN]:
         return [(name, replace(line, geo=geo)) for name, line in named]
     if geo not in present:
-        raise InputError(f"{where} has searches from {', '.join(present)}, not from {geo}.")
+        raise InputError(f"{where} has searches from {first_few(present, 12)}, not from {geo}.")
     return [(name, timeline) for name, timeline in named if timeline.geo == geo]
-
-
-def of_terms(timelines: Sequence[Named], terms: Sequence[str], where: str) -> list[Named]:
-    """The timelines of `terms`, in their order."""
-    held = _by_term(timelines)
-    if missing := [term for term in terms if term_key(term) not in held]:
-        raise InputError(f"{where} has no pull of {', '.join(map(repr, missing))}.")
-    return [named for key in dict.fromkeys(map(term_key, terms)) for named in held[key]]
 
 
 def derive(
     timelines: Sequence[Named],
     where: str,
+    step: Step = "week",
+    start: date | str | None = None,
+    end: date | str | None = None,
     *,
-    start: date | None = None,
-    end: date | None = None,
-    monthly: bool = False,
+    quiet: bool = False,
 ) -> Searches:
-    """One series a term. With `monthly`, the monthly pulls are used in place of the others."""
-    if start and end and start > end:
-        raise InputError(f"--from {start} is after --to {end}.")
-    geo = _only_region(timelines, where)
-    weekday = first_weekday(timelines)
-    unit: Step = "month" if monthly else "week"
-    first, last = (np.datetime64(day, "D") if day else None for day in (start, end))
+    """One series a term. `quiet` leaves out the notes that every region of a panel would repeat."""
+    check_step(step)
+    first, last = (np.datetime64(as_day(day), "D") if day else None for day in (start, end))
+    if first and last and first > last:
+        raise InputError(f"`start=` {first} is after `end=` {last}.")
+    geo, weekday = _only_region(timelines, where), first_weekday(timelines)
     if first is not None:
-        first = _period_starts(np.array([first]), unit, weekday)[0]
+        first = period_starts(np.array([first]), step, weekday)[0]
 
-    columns, left_out = {}, defaultdict(list)
+    columns: dict[str, pd.Series] = {}
+    left_out = defaultdict(list)
     for group in _by_term(timelines).values():
-        term = group[0][1].term
-        fitting = [(name, line) for name, line in group if (line.step == "month") == monthly]
-        samples = [_sample(name, line, weekday) for name, line in fitting]
-        if samples := [sample for sample in samples if sample.values.any()]:
-            stitched = stitch(samples, first, last)
-            _report(term, stitched)
-            columns[term] = pd.Series(stitched.values, pd.DatetimeIndex(stitched.dates))
-        else:
-            left_out[_why_none([line for _, line in group], monthly)].append(term)
+        columns |= (found := term_series(group, step, weekday, (first, last)))
+        if not found:
+            left_out[_why_none([line for _, line in group], step)].append(group[0][1].term)
     reasons = [f"{reason}: {', '.join(terms)}." for reason, terms in left_out.items()]
     if not columns:
-        raise InputError(f"{where} has no {unit}ly searches. {' '.join(reasons)}".strip())
-    for reason in reasons:
-        log.warning("Left out. %s", reason)
-    if partial := sum(int(timeline.partial.sum()) for _, timeline in timelines):
-        log.info("Left out %d partial point(s) at the ends of pulls.", partial)
+        raise NoSearchesError(f"{where} has no {ADJECTIVES[step]} searches. {' '.join(reasons)}")
+    if not quiet:
+        for reason in reasons:
+            log.warning("Left out. %s", reason)
+        if partial := sum(int(timeline.partial.sum()) for _, timeline in timelines):
+            log.info("Left out %d partial point(s) at the ends of pulls.", partial)
 
     table = pd.concat(columns, axis=1, sort=True).loc[first:last]  # type: ignore[misc]
     if table.empty:
-        raise InputError(f"{where} has no searches from {start or 'the start'} to {end or 'now'}.")
-    every = pd.date_range(table.index[0], table.index[-1], freq="MS" if monthly else "7D")
-    return Searches(table.reindex(every.rename(unit)), None if geo == UNKNOWN else geo)
+        span = f"from {start or 'the start'} to {end or 'now'}"
+        raise NoSearchesError(f"{where} has no searches {span}.")
+    every = periods(table.index[0], table.index[-1], step, weekday)
+    return Searches(table.reindex(every), None if geo == UNKNOWN else geo)
 
 
 def first_weekday(timelines: Iterable[Named]) -> int:
@@ -137,22 +186,51 @@ def first_weekday(timelines: Iterable[Named]) -> int:
 
 
 def require_fresh(searches: Searches, max_age: int) -> None:
-    """Fail if any term's last week ended more than `max_age` days ago."""
-    today = pd.Timestamp(pulls.now().date())
-    monthly = searches.table.index.name == "month"
-    to_end = pd.offsets.MonthEnd() if monthly else pd.Timedelta(days=6)
-    stale = []
+    """Fail if any term's last period ended more than `max_age` days ago."""
+    today, stale = np.datetime64(pulls.now().date()), []
+    last_days = period_ends(searches.table.index, step_of(searches.table.index)) - 1
     for term, column in searches.table.items():
-        last = column.last_valid_index()
-        if last is None:
-            stale.append(term)
-        elif (today - (last + to_end)).days > max_age:
-            stale.append(f"{term} ({last + to_end:%Y-%m-%d})")
+        known = last_days[column.notna()]
+        if not len(known):
+            stale.append(str(term))
+        elif (today - known[-1]).astype(int) > max_age:
+            stale.append(f"{term} ({known[-1]})")
     if stale:
         raise InputError(
             f"Stale: the data ended over {max_age} days ago for {', '.join(stale)}. "
             "Run `trends fetch`."
         )
+
+
+def _origins(
+    inputs: list[Item],
+    geo: str | None,
+    date_order: str | None,
+    absent_as_zero: bool,
+    among_states: bool = False,
+) -> list[tuple[str, list[Pull]]]:
+    """The pulls of each store and of each file."""
+    origins, files = [], []
+    for item in inputs:
+        if not isinstance(item, pd.Series | pd.DataFrame) and (store := Store(Path(item))).exists():
+            origins.append((str(item), store.pulls()))
+        else:
+            files.append(item)
+    if files:
+        from misinfo_cli.hatecrime.trends.exports import FileOptions, read_exports
+
+        options = FileOptions(geo, date_order, False, absent_as_zero, among_states=among_states)
+        origins += [(pull.id, [pull]) for pull, _ in read_exports(files, options)]
+    return origins
+
+
+def _of_terms(timelines: list[Named], terms: Sequence[str] | str, where: str) -> list[Named]:
+    """The timelines of `terms`, in their order, or all of them."""
+    terms, held = [terms] if isinstance(terms, str) else terms, _by_term(timelines)
+    if missing := [term for term in terms if term_key(term) not in held]:
+        raise InputError(f"{where} has no pull of {', '.join(map(repr, missing))}.")
+    chosen = [named for key in dict.fromkeys(map(term_key, terms)) for named in held[key]]
+    return chosen or timelines
 
 
 def _by_term(timelines: Sequence[Named]) -> dict[str, list[Named]]:
@@ -167,59 +245,20 @@ def _only_region(timelines: Sequence[Named], where: str) -> str:
     if not names:
         raise InputError(f"{where} holds no searches.")
     if len(names) > 1:
-        listed = ", ".join(f"{geo} (in {name})" for geo, name in sorted(names.items()))
-        raise InputError(f"Regions never mix, and these are several: {listed}. Give --geo.")
+        listed = first_few([f"{geo} (in {name})" for geo, name in sorted(names.items())], 3)
+        raise InputError(
+            f"Regions never mix, and these are several: {listed}. Choose one with `geo=`, or pool "
+            "them with `test --panel`."
+        )
     return next(iter(names))
 
 
-def _period_starts(days: np.ndarray, step: Step, weekday: int) -> np.ndarray:
-    if step == "month":
-        return days.astype("datetime64[M]").astype("datetime64[D]")
-    # Day 0, the first of January 1970, was a Thursday.
-    return days - ((days.astype(int) + calendar.THURSDAY - weekday) % 7).astype("timedelta64[D]")
-
-
-def _sample(name: str, timeline: Timeline, weekday: int) -> Sample:
-    dates, values = timeline.dates[~timeline.partial], timeline.values[~timeline.partial]
-    if timeline.step == "month":
-        dates = _period_starts(dates, "month", weekday)
-    elif timeline.step == "day":
-        weeks, places, days = np.unique(
-            _period_starts(dates, "week", weekday), return_inverse=True, return_counts=True
-        )
-        dates, values = weeks[days == 7], np.bincount(places, values, len(weeks))[days == 7] / 7
-    return Sample(name, dates, values, timeline.is_rounded)
-
-
-def _why_none(timelines: Sequence[Timeline], monthly: bool) -> str:
+def _why_none(timelines: Sequence[Timeline], step: Step) -> str:
     steps = {timeline.step for timeline in timelines if len(timeline.dates)}
     if not steps:
         return "Too few searches"
-    if monthly:
-        return "No monthly pull"
-    if steps == {"month"}:
-        return "Only monthly points (Google gives weeks for a span of 270 to 1,889 days)"
-    return "No whole week with searches"
-
-
-def _report(term: str, stitched: Stitched) -> None:
-    def names(samples: Sequence[Sample]) -> str:
-        more = f" and {len(samples) - 3} more" if samples[3:] else ""
-        return ", ".join(sample.name for sample in samples[:3]) + more
-
-    if stitched.unlinked:
-        log.warning(
-            "%s: left out %s (%s to %s): no overlap with enough searches sets the scale. "
-            "Add a pull that spans both parts, or choose one with --from and --to.",
-            term,
-            names(stitched.unlinked),
-            min(sample.dates[0] for sample in stitched.unlinked),
-            max(sample.dates[-1] for sample in stitched.unlinked),
-        )
-    if stitched.discordant:
-        log.warning(
-            "%s: %s hardly agree(s) with the other pulls. Either the term is mostly noise, or a "
-            "pull is of something else and should be removed.",
-            term,
-            names(stitched.discordant),
-        )
+    if steps == {"month"} and step != "month":
+        return "Only monthly points, which `step='month'` takes"
+    if step == "day" and "day" not in steps:
+        return "No daily points (Google gives days for a span of up to 269 days)"
+    return f"No whole {step} with searches (if absent days are zeros, give `absent_as_zero=True`)"

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from misinfo_cli.hatecrime.trends.pulls import TRACE
 
@@ -56,6 +55,8 @@ def stitch(
     """
     # A reply that came twice is one sample.
     samples = list({(s.dates.tobytes(), s.values.tobytes()): s for s in samples}.values())
+    if len(samples) == 1:
+        return Stitched(samples[0].dates, samples[0].values, [], [])
     dates = np.unique(np.concatenate([sample.dates for sample in samples]))
     values = np.zeros((len(samples), len(dates)))
     known = np.zeros(values.shape, bool)
@@ -103,8 +104,11 @@ def _best_group(weights: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> 
         places = np.flatnonzero(wanted[rows].any(axis=0))
         return len(places), places.max(initial=0), values[rows].sum()
 
-    count, groups = connected_components(weights > 0, directed=False)
-    return max((np.flatnonzero(groups == group) for group in range(count)), key=merit)
+    # Each pull takes the lowest number among those that it overlaps, until none changes.
+    groups = np.arange(len(weights))
+    while ((lowest := np.where(weights > 0, groups, groups[:, None]).min(axis=1)) < groups).any():
+        groups = np.minimum(groups, lowest)
+    return max((np.flatnonzero(groups == group) for group in np.unique(groups)), key=merit)
 
 
 def _scales(log_ratios: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -10,21 +10,22 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError, TryLaterError
-from misinfo_cli.hatecrime.trends.pulls import Pull, Timeline, term_key
+from misinfo_cli.hatecrime.trends.measures import WEB, measure_of_file
+from misinfo_cli.hatecrime.trends.pulls import MARKER, Pull, Timeline, term_key
+from misinfo_cli.hatecrime.trends.zeros import false_zeros
 from misinfo_cli.io.output import atomic_path
+from misinfo_cli.io.sources import PathLike
 
 FORMAT = 1
-MARKER = "trends-store.json"
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError)
 _LISTED = ["id", "term", "geo", "from", "to", "points", "time", "step", "file", "note"]
@@ -47,7 +48,7 @@ class Store:
 
     def pulls(self) -> list[Pull]:
         """Every pull, oldest first."""
-        self._check_format()
+        self.check_format()
         pulls = []
         for file in self._files():
             with suppress(FileNotFoundError):  # removed since the folder was listed
@@ -64,10 +65,12 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the only writer, and make the store if there is none. The lock dies with us."""
+        import filelock
+
         if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file. Give --store a folder.")
+            raise InputError(f"{self.path} is a file. A store is a folder.")
         if self.exists():
-            self._check_format()
+            self.check_format()
         (self.path / "pulls").mkdir(parents=True, exist_ok=True)
         try:
             held = filelock.FileLock(self.path / ".lock").acquire(timeout=1)
@@ -98,7 +101,7 @@ class Store:
 
     def remove(self, ids: Sequence[str] = (), term: str | None = None) -> list[str]:
         """Move pulls to `removed/`: those named, and those that hold only `term`."""
-        self._check_format()
+        self.check_format()
         with self.writing():
             files = {file.stem: file for file in self._files()}
             if unknown := [id for id in ids if id not in files]:
@@ -124,7 +127,8 @@ class Store:
         files = folder.iterdir() if folder.exists() else ()
         return [file for file in files if file.suffix == ".zip" and not file.name.startswith(".")]
 
-    def _check_format(self) -> None:
+    def check_format(self) -> None:
+        """Refuse a folder that is no store, or one of a later release."""
         if not self.exists():
             raise InputError(f"{self.path} is not a store. `trends fetch` or `import` makes one.")
         try:
@@ -140,13 +144,22 @@ class Store:
         try:
             with zipfile.ZipFile(file) as archive:
                 record = json.loads(archive.read("pull.json"))
-            timelines = [_decode(timeline) for timeline in record["timelines"]]
+                timelines = [_decode(timeline) for timeline in record["timelines"]]
+                if record["source"] == "import" and "measure" not in record["timelines"][0]:
+                    values = [timeline.values for timeline in timelines]
+                    measure = measure_of_file(archive.read("original"), values)
+                    timelines = [replace(timeline, measure=measure) for timeline in timelines]
             time = datetime.fromisoformat(record["time"])
             return Pull(file.stem, time, record["source"], record["request"], timelines)
         except _DAMAGE as error:
             raise InputError(
                 f"{file} is damaged. Restore it, or take it out with `trends remove {file.stem}`."
             ) from error
+
+
+def as_store(store: Store | PathLike) -> Store:
+    """A store, or its folder."""
+    return store if isinstance(store, Store) else Store(Path(store))
 
 
 def _encode(timeline: Timeline) -> dict[str, Any]:
@@ -157,15 +170,17 @@ def _encode(timeline: Timeline) -> dict[str, Any]:
         "dates": timeline.dates.astype(str).tolist(),
         "values": timeline.values.tolist(),
         "partial": timeline.dates[timeline.partial].astype(str).tolist(),
+        "measure": timeline.measure,
     }
 
 
 def _decode(record: dict[str, Any]) -> Timeline:
     dates = np.array(record["dates"], "datetime64[D]")
     partial = np.isin(dates, np.array(record["partial"], "datetime64[D]"))
-    return Timeline.of(
+    timeline = Timeline.of(
         record["term"], record["geo"], record["step"], dates, record["values"], partial
     )
+    return replace(timeline, measure=record.get("measure", WEB))
 
 
 def _listed(pull: Pull, timeline: Timeline) -> tuple[object, ...]:
@@ -173,5 +188,7 @@ def _listed(pull: Pull, timeline: Timeline) -> tuple[object, ...]:
     asked = [pull.request.get("from", ""), pull.request.get("to", "")]
     span = timeline.dates[[0, -1]].astype(str).tolist() if points else asked
     note = "" if points else "too few searches"
+    if false_zeros(timeline).any():
+        note = "false zeros"
     described = (pull.id, timeline.term, timeline.geo, *span, points, pull.time, timeline.step)
     return (*described, pull.request.get("file", ""), note)

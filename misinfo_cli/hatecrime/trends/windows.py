@@ -24,7 +24,7 @@ def last_saturday(end: date | None, today: date) -> date:
     """The end of the week of `end`, or of the last whole week if that is earlier."""
     latest = sunday_of(today - _SETTLING + _DAY) - _DAY
     if end and end < FIRST_SUNDAY:
-        raise InputError(f"--to {end} is before {FIRST_SUNDAY}, when Google's weeks start.")
+        raise InputError(f"`end=` {end} is before {FIRST_SUNDAY}, when Google's weeks start.")
     return sunday_of(end) + 6 * _DAY if end and end < latest else latest
 
 
@@ -35,7 +35,9 @@ def windows(start: date, saturday: date) -> list[tuple[date, date]]:
     refresh needs no other. A span too short for weeks is lengthened.
     """
     if start > saturday:
-        raise InputError(f"--from {start} is after the last whole week, which ends on {saturday}.")
+        raise InputError(
+            f"`start=` {start} is after the last whole week, which ends on {saturday}."
+        )
     first = max(FIRST_SUNDAY, min(sunday_of(max(start, FIRST_SUNDAY)), saturday + _DAY - _SHORTEST))
     spans = []
     while saturday - first > _LONGEST:

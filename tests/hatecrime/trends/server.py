@@ -52,7 +52,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/trends"
         self.today = today
-        self.faults, self.asked, self.paths = {}, [], []
+        self.faults, self.asked, self.paths, self.cookies = {}, [], [], []
         self.noise, self.random = 0.0, np.random.default_rng(0)
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
@@ -104,6 +104,8 @@ class Server(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
+        if "/api/" in address.path:
+            self.server.cookies.append(self.headers["Cookie"])
         status, headers, body = self.server.answer(address.path, parse_qs(address.query))
         if status:
             self.send_response(status)

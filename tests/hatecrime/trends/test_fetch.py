@@ -298,3 +298,66 @@ def test_recorded_faults(fetch, google, shared):
     google.faults["data", "a"] = [limit, empty, empty]
     assert fetch("--term", "a").code == 75
     assert "Too few searches" in fetch("--term", "a").err
+
+
+def reply_of(values):
+    starts = pd.date_range("2014-12-28", periods=len(values), freq="7D")
+    pairs = zip(starts, values, strict=True)
+    return timeline_reply(
+        [{"time": str(int(day.timestamp())), "value": [int(v)]} for day, v in pairs]
+    )
+
+
+STEADY = 60 + 10 * (np.arange(262) % 5)
+
+
+@pytest.mark.parametrize("block", [slice(100, 160), slice(200, None), slice(0, 70)])
+def test_false_zeros_are_kept_out_and_asked_for_again(fetch, trends, google, block):
+    values = STEADY.copy()
+    values[block] = 0
+    google.faults["data", "a"] = [reply_of(values), reply_of(values), reply_of(STEADY)]
+    faulty = fetch("--term", "a", *PAPER)
+    assert (faulty.code, "false zeros" in faulty.err) == (75, True)
+    assert trends("show").table["a"].dropna().tolist() == values[values > 0].tolist()
+    assert fetch("--term", "a", *PAPER).code == 0
+    np.testing.assert_allclose(trends("show").table["a"], STEADY)
+    assert "Up to date" in fetch("--term", "a", *PAPER).err
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.r_[np.zeros(150), 100 * 0.9 ** np.arange(112) + 3],
+        np.r_[np.linspace(100, 0, 150), np.zeros(112)],
+        np.r_[np.tile([0, 0, 45, 0, 100], 20), np.zeros(62), np.tile([50, 0, 0, 38, 0], 20)],
+    ],
+    ids=["new", "fading", "rare"],
+)
+def test_true_zeros_are_data(fetch, trends, google, values):
+    google.faults["data", "a"] = [reply_of(values)]
+    assert fetch("--term", "a", *PAPER).code == 0
+    assert trends("show").table["a"].tolist() == values.astype(int).tolist()
+
+
+def test_the_cookie_outlasts_retries_and_runs_but_not_its_age(fetch, google, store, clock):
+    def sessions():
+        return sum("/api/" not in path for path in google.paths)
+
+    google.faults["data", "b"] = [LIMITED]
+    assert fetch(*ABC, "--retries", 1).code == 0
+    assert fetch("--term", "d").code == 0
+    assert (sessions(), set(google.cookies)) == (1, {"NID=1"})
+    assert (store / ".cookie").stat().st_mode & 0o077 == 0
+    clock.wait(days=200)
+    fetch("--term", "d")
+    assert sessions() == 2
+
+
+def test_every_state_is_fetched_resumably_and_shown_as_a_panel(fetch, trends, google):
+    google.faults["data", "a"] = [None] * 30 + [LIMITED]
+    assert fetch("--term", "a", "--geo", "states", *PAPER).code == 75
+    assert fetch("--term", "a", "--geo", "states", *PAPER).code == 0
+    assert (len(google.asked), len({item["geo"] for item in google.asked})) == (52, 51)
+    table = trends("show", "--geo", "MI,CA").table
+    assert list(table) == ["week", "geo", "a"]
+    assert table["geo"].value_counts().to_dict() == {"US-CA": 262, "US-MI": 262}

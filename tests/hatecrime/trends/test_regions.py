@@ -1,7 +1,8 @@
 import pytest
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.trends.regions import parse_geo, state_code, state_of, states
+from misinfo_cli.hatecrime.trends.regions import parse_geo
+from misinfo_cli.hatecrime.trends.states import STATES, state_code, state_of
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,7 @@ def test_codes(text, code):
 
 @pytest.mark.parametrize("text", ["Georgia", "US-", "US-ZZ", "ZZ", "Atlantis", ""])
 def test_what_is_no_one_region_is_refused(text):
-    with pytest.raises(InputError, match="--geo"):
+    with pytest.raises(InputError, match="geo="):
         parse_geo(text)
 
 
@@ -34,5 +35,5 @@ def test_states():
     assert [state_code(text) for text in ("nb", "new york", "US-DC", "FS")] == [
         "NE", "NY", "DC", None
     ]  # fmt: skip
-    assert states()["MI"] == "Michigan"
+    assert STATES["MI"] == "Michigan"
     assert [state_of(geo) for geo in ("US-MI-505", "US", "CA-ON", None)] == ["MI", None, None, None]

@@ -1,4 +1,5 @@
 import io
+import json
 import sys
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.trends.searches import read_searches
+from misinfo_cli.hatecrime.trends.searches import read_regional_searches, read_searches
 
 WEEKS = "2020-01-05,{0}\n2020-01-12,<1\n2020-01-19,100\n2020-01-26,9\n"
 
@@ -77,9 +78,10 @@ def test_days_become_the_means_of_whole_weeks(tmp_path_factory, offset, values):
         ("week,a\n2020-01-05,1\n2020-01-05,2\n2020-01-12,2\n", "line 3: 2020-01-05 is there twice"),
         ("week,a\n2020-01-05,1\n2020-01-12,many\n", "line 3: 'many' in 'a'"),
         ("week\n2020-01-05\n2020-01-12\n", "no term"),
-        ("week,geo,a\n2020-01-05,US-MI,1\n2020-01-12,US-OH,2\n", "mixes US-MI and US-OH"),
+        ("Time,a: (Ohio)\n2024-10-21T00,1\n2024-10-21T01,2\n2024-10-21T02,4\n", "is hourly"),
+        ("date,term,n,m\n2020-01-05,a,1,2\n2020-01-12,a,3,4\n", "both 'n' and 'm'"),
         (f"Week,a: (Georgia)\n{WEEKS.format(3)}", "GE or US-GA"),
-        (f"Week,a: (Detroit MI)\n{WEEKS.format(3)}", "--geo"),
+        (f"Week,a: (Detroit MI)\n{WEEKS.format(3)}", "geo="),
     ],
 )
 def test_bad_files_are_refused_by_cause(read, text, cause):
@@ -125,3 +127,77 @@ def test_real_downloads(shared):
     assert (found.geo, found.table.shape) == ("US", (261, 16))
     assert found.table["qanon"].iloc[:3].tolist() == [10, 9, 10]
     assert read_searches([shared / "flu" / "michigan.csv"]).table.shape == (398, 5)
+
+
+DAYS = ["2020-01-05", "2020-01-12", "2020-01-19"]
+
+
+def long_table(header, row):
+    cells = [
+        (term, day, value)
+        for term, values in (("a", (1, 2, 3)), ("b c", (6, 5, 4)))
+        for day, value in zip(DAYS, values, strict=True)
+    ]
+    return "\n".join([header, *(row.format(term=t, day=d, value=v) for t, d, v in cells)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        long_table("date,term,value", "{day},{term},{value}"),
+        long_table("Keyword;Mentions;Week", "{term};{value};{day}"),
+        long_table(
+            "date,hits,keyword,geo,time,gprop,category",
+            "{day},{value},{term},US-MI,today 5-y,web,0",
+        ),
+        ",a,b c\n2020-01-05 00:00:00,1,6\n2020-01-12 00:00:00,2,5\n2020-01-19 00:00:00,3,4\n",
+    ],
+)
+def test_long_tables_and_unnamed_dates(read, text):
+    assert read(text).table.to_dict("list") == {"a": [1, 2, 3], "b c": [6, 5, 4]}
+
+
+def test_wikipedias_page_views(read):
+    fixed = {"project": "en.wikipedia", "article": "Flat_Earth", "access": "all-access"}
+    items = [fixed | {"timestamp": f"202001{day:02}00", "views": 100 * day} for day in range(5, 19)]
+    assert read(json.dumps({"items": items})).table.to_dict("list") == {"Flat Earth": [800, 1500]}
+
+
+def test_a_table_of_several_states(tmp_path):
+    table = pd.DataFrame({"week": DAYS * 2, "state": ["CA"] * 3 + ["MI"] * 3, "a": range(1, 7)})
+    found = read_regional_searches(table)
+    assert {geo: each.table["a"].tolist() for geo, each in found.items()} == {
+        "US-CA": [1, 2, 3], "US-MI": [4, 5, 6]
+    }  # fmt: skip
+    assert read_searches(table, geo="US-MI").table["a"].tolist() == [4, 5, 6]
+    with pytest.raises(InputError, match="never mix"):
+        read_searches(table)
+
+
+def test_weeks_make_months_by_their_days():
+    weeks = pd.Series(7.0, pd.date_range("2020-01-26", periods=6, freq="7D"))
+    weeks.iloc[0] = 36  # only its last day is in February, which has 29
+    assert read_searches(weeks, step="month").table["searches"].tolist() == [8]
+
+
+@pytest.mark.parametrize(
+    ("name", "geo"),
+    [
+        ("Hela världen", "WORLD"),
+        ("Seluruh dunia", "WORLD"),
+        ("Em todo o mundo", "WORLD"),
+        ("ทั่วโลก", "WORLD"),
+        ("По всему миру", "WORLD"),
+        ("Vereinigtes Königreich", "GB"),
+        ("Südkorea", "KR"),
+        ("Соединенные Штаты", "US"),
+        ("イギリス", "GB"),
+        ("Californie", "US-CA"),
+        ("Nueva York", "US-NY"),
+        ("ミシガン州", "US-MI"),
+        ("Мичиган", "US-MI"),
+        ("미시간", "US-MI"),
+    ],
+)
+def test_regions_in_other_languages(read, name, geo):
+    assert read(f"Week,a: ({name})\n{WEEKS.format(3)}").geo == geo

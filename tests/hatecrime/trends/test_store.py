@@ -1,7 +1,9 @@
+import re
 import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -39,8 +41,9 @@ def test_one_bad_file_stops_the_whole_import(trends, store, first, tmp_path):
     (tmp_path / "map.csv").write_text("Region,a\nOhio,100\nUtah,3\n")
     assert trends("import", first, tmp_path / "map.csv").code == 2
     assert not store.exists()
-    assert "Skipped" in trends("import", tmp_path).err
-    assert len(trends("list").table) == 1
+    in_folder = trends("import", tmp_path, "--quiet")
+    assert (in_folder.code, store.exists()) == (2, False)
+    assert "map.csv is not a timeline" in in_folder.err
 
 
 def test_daily_files_extend_the_weeks_and_monthly_ones_stay_apart(trends, first, write):
@@ -169,3 +172,53 @@ def test_real_downloads(trends, shared, name, geo, step, terms):
     assert trends("import", shared / "trends" / "exports" / f"{name}.csv").code == 0
     assert trends("list").table[["geo", "step"]].to_numpy().tolist() == [[geo, step]] * terms
     assert trends("show", *["--monthly"] * (step == "month")).table.shape[1] == terms + 1
+
+
+WAVE = (60 + 40 * np.sin(np.arange(60) / 4)).round().astype(int)
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_other_units_and_categories_are_kept_apart(trends, store, write, is_old):
+    web = write.download("web.csv", "2020-01-05", {"a": WAVE})
+    news = write.table(
+        "news.csv", "2020-01-05", {"a: (Michigan)": WAVE[::-1]}, title="Category: News\n\n"
+    )
+    views = write.table("views.csv", "2020-01-05", {"a": 90 * WAVE})
+    assert "its own column" in trends("import", views, news, web, "--geo", "US-MI").err
+    for file in (store / "pulls").iterdir() if is_old else ():
+        with zipfile.ZipFile(file) as archive:
+            record, original = archive.read("pull.json"), archive.read("original")
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("pull.json", re.sub(rb', "measure": "[^"]*"', b"", record))
+            archive.writestr("original", original)
+    table = trends("show").table
+    assert table.shape[1] == 4
+    assert table["a"].dropna().tolist() == WAVE[:-1].tolist()
+    assert table["a [News]"].dropna().tolist() == WAVE[:0:-1].tolist()
+
+
+def test_another_kind_of_search_is_told_by_its_shape_or_by_its_option(trends, write):
+    drifting = (WAVE * np.linspace(0.3, 1, 60)).round()
+    noisy = (WAVE + np.random.default_rng(0).normal(0, 12, 60)).clip(1, 100).round()
+    for number, values in enumerate([WAVE, noisy, drifting]):
+        trends("import", write.download(f"{number}.csv", "2020-01-05", {"a": values}))
+    trends("import", write.download("y.csv", "2020-01-05", {"a": WAVE - 1}), "--kind", "youtube")
+    names = list(trends("show").table)
+    assert (len(names), names[1], names[3]) == (4, "a", "a [youtube]")
+
+
+def test_a_comparison_of_periods_is_two_pulls(trends):
+    text = "Week,a: (1/7/18 - 1/20/18),Week,a: (1/6/19 - 1/26/19)\n"
+    text += "2018-01-07,10,2019-01-06,60\n2018-01-14,20,2019-01-13,70\n,,2019-01-20,100\n"
+    trends("import", "-", stdin=text)
+    listed = trends("list").table.sort_values("from")
+    assert listed[["term", "points"]].values.tolist() == [["a", 2], ["a", 3]]
+    assert listed["id"].nunique() == 2
+
+
+@pytest.mark.parametrize(("end", "months"), [("20200331-0000", 3), ("20200315-1200", 2)])
+def test_the_newer_website_names_region_and_span_in_the_files_name(trends, write, end, months):
+    name = f"time_series_US-OH_20200101-0000_{end}.csv"
+    trends("import", write.table(name, "2020-01-01", {"a": [5, 100, 7]}, "MS", "Time"))
+    assert len(trends("show", "--geo", "US-OH", "--step", "month").table) == months
+    assert "--step month" in trends("show").err

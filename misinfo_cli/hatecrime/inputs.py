@@ -1,0 +1,88 @@
+"""What the functions take from Python: paths or tables, days and spans."""
+
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from misinfo_cli.core.errors import InputError
+from misinfo_cli.hatecrime.steps import period_ends, step_of
+from misinfo_cli.io.sources import PathLike, Source
+from misinfo_cli.io.unpacking import find_sources
+
+Item: TypeAlias = PathLike | pd.Series | pd.DataFrame
+#: A path, a Series or a DataFrame, or a list of them.
+Data: TypeAlias = Item | Sequence[Item]
+#: A day, `FIRST..LAST`, or a pair of days.
+Span: TypeAlias = str | date | tuple[date | str, date | str]
+
+
+def items(data: Data) -> list[Item]:
+    """The inputs as a list."""
+    if isinstance(data, str | os.PathLike | pd.Series | pd.DataFrame):
+        return [data]
+    if not isinstance(data, Sequence) or not data:
+        raise InputError(f"Give a path, a Series, a DataFrame or a list of them, not {data!r:.60}.")
+    return list(data)
+
+
+def name_of(data: Data) -> str:
+    """What messages call the inputs."""
+    return ", ".join(
+        f"the {type(item).__name__}" if isinstance(item, pd.Series | pd.DataFrame) else str(item)
+        for item in items(data)
+    )
+
+
+def sources(data: Sequence[Item], values: str) -> Iterator[Source]:
+    """Each file or table as a source. `values` names the column of a Series without a name."""
+    for item in data:
+        if isinstance(item, pd.Series | pd.DataFrame):
+            yield _as_source(item, values)
+        else:
+            yield from find_sources([item])
+
+
+def as_day(day: date | str) -> pd.Timestamp:
+    """A date, or one written as 2019-04-30."""
+    try:
+        return pd.Timestamp(date.fromisoformat(day.strip()) if isinstance(day, str) else day).floor(
+            "D"
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{day!r} is not a date. Write it as 2019-04-30.") from error
+
+
+def excluded(index: pd.Index, spans: Sequence[Span] | str) -> np.ndarray:
+    """True for the periods that touch any of the spans."""
+    touched, ends = np.zeros(len(index), bool), period_ends(index, step_of(index))
+    for span in [spans] if isinstance(spans, str) else spans:
+        days = re.split(r"\.\.|:|\bto\b", span, maxsplit=1) if isinstance(span, str) else span
+        first, last = map(as_day, (days, days) if isinstance(days, date) else (days[0], days[-1]))
+        if first > last:
+            raise InputError(f"The span to exclude ends on {last:%Y-%m-%d}, before it starts.")
+        touched |= (index <= last) & (ends > first.to_datetime64())
+    return touched
+
+
+def _as_source(table: pd.Series | pd.DataFrame, values: str) -> Source:
+    """Spelled as CSV, so that a table gives what its file would."""
+    name = name_of(table)
+    if isinstance(table, pd.Series):
+        is_number = pd.api.types.is_numeric_dtype(table)
+        keeps_name = table.name is not None and values != "count"
+        table = table.to_frame(table.name if keeps_name else values if is_number else "date")
+    if isinstance(table.index, pd.PeriodIndex):
+        table = table.set_axis(table.index.start_time)
+    labels = [label for label in table.index.names if label not in table.columns]
+    if labels and table.index.dtype.kind not in "iu":
+        if labels == [None] and "date" not in table.columns:
+            table = table.rename_axis("date")
+        table = table.reset_index(allow_duplicates=True)
+    text = table.to_csv(index=False).encode()
+    return Source(name, lambda: io.BytesIO(text), len(text))

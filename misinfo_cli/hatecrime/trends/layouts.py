@@ -1,0 +1,151 @@
+"""Take a table of searches apart, whether it has a column for each term or a row for each value."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from misinfo_cli.core.errors import InputError
+from misinfo_cli.hatecrime.trends import regions
+from misinfo_cli.hatecrime.trends.measures import OWN_UNITS
+from misinfo_cli.io.columns import find_column, plain
+from misinfo_cli.io.values import MISSING
+
+log = logging.getLogger(__name__)
+
+WEEK_ENDS = ("week_end", "week_ending")
+_WEEK_STARTS = ("week_start", "week_starting", "week_of")
+DATES = (*_WEEK_STARTS, *WEEK_ENDS, "date", "week", "timestamp", "time", "day", "month")
+#: The website's older layout heads a column `term: (Region)`; the newer has only the term.
+HEADING = re.compile(r"(.*\S)\s*[:：]\s*[(（](.+)[)）]")
+
+_CALENDAR = (*_WEEK_STARTS, *WEEK_ENDS, "week", "month", "year")
+_TERMS = (
+    "term", "keyword", "query", "search_term", "article", "page", "claim", "topic", "series",
+    "variable", "name",
+)  # fmt: skip
+_VALUES = ("value", "hits", "views", "interest", "count", "searches", "score", "pageviews")
+_PLACES = ("geo", "region", "state", "geo_code", "location")
+#: What gtrendsR and Wikipedia say beside a value, with the cells that mean "no restriction".
+_QUALIFIERS = {
+    "gprop": ("", "web"),
+    "category": ("", "0"),
+    "project": (),
+    "access": (),
+    "agent": (),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Rows that share a region and a scale. The index is their line in the file."""
+
+    dates: pd.Series
+    #: A column for each term.
+    values: pd.DataFrame
+    partial: pd.Series | None
+    geo: str | None = None
+    #: Where the table says what it counts.
+    measure: str | None = None
+    #: Parts with the same period were asked for together, and make one pull.
+    period: str = ""
+
+
+def parts(table: pd.DataFrame, where: str) -> Iterator[Part]:
+    """The table by region, by period and, if it is long, by term."""
+    dated = find_column(table.columns, DATES) or table.columns[0]
+    # A comparison of periods has its column of dates again before each.
+    again = [name for name in table.columns if re.fullmatch(rf"{re.escape(dated)}_\d+", name)]
+    places = [table.columns.get_loc(name) for name in again]
+    for first, after in zip([0, *places], [*places, None], strict=True):
+        side = table.iloc[:, first:after]
+        side = side[(side != "").any(axis=1)] if again else side
+        for geo, rows in _by_region(side, dated):
+            yield from _by_term(rows, side.columns[0] if first else dated, geo, str(first), where)
+
+
+def _by_region(table: pd.DataFrame, dated: str) -> Iterator[tuple[str | None, pd.DataFrame]]:
+    column = find_column(table.columns, _PLACES)
+    if column in (None, dated) or not table[column].str.contains(r"^\s*$|[^\W\d]{2}").all():
+        yield None, table
+        return
+    rest, names = table.drop(columns=column), table[column].str.strip()
+    # `crimes` names several states, or none, in one cell.
+    named = [name for name in names.unique() if name and "+" not in name]
+    codes = names.map(dict(zip(named, regions.parse_column(named), strict=True)))
+    for code, rows in rest.groupby(codes.fillna("").to_numpy(), sort=False):
+        yield str(code) or None, rows
+
+
+def _by_term(
+    table: pd.DataFrame, dated: str, geo: str | None, period: str, where: str
+) -> Iterator[Part]:
+    flags = find_column(table.columns, ["isPartial", "partial"])
+    others = [name for name in table.columns if name not in (dated, flags)]
+    if not (long := _long_columns(table[others], where)):
+        terms = table[_term_columns(table[others], where)]
+        yield Part(table[dated], terms, table[flags] if flags else None, geo, period=period)
+        return
+    term, value = long
+    keys = [name for name in others if plain(name) in ("time", *_QUALIFIERS)]
+    for (name, *cells), rows in table.groupby([term, *keys], sort=False):
+        said = {plain(key): str(cell).strip() for key, cell in zip(keys, cells, strict=True)}
+        asked, dates, measure = said.pop("time", period), rows[dated], None
+        limits = [cell for key, cell in said.items() if cell not in _QUALIFIERS[key]]
+        if "project" in said:
+            # Wikipedia writes `Flat_Earth` on `2020013100`.
+            name, dates = (
+                str(name).replace("_", " "),
+                dates.str.replace(r"^(\d{4})(\d\d)(\d\d)00$", r"\1-\2-\3", regex=True),
+            )
+            measure = f"{OWN_UNITS}: {' '.join(limits)}"
+        elif "gprop" in said:
+            measure = " ".join(f"category {cell}" if cell.isdecimal() else cell for cell in limits)
+        values = rows[value].to_frame(str(name).strip())
+        yield Part(dates, values, rows[flags] if flags else None, geo, measure, asked)
+
+
+def _long_columns(table: pd.DataFrame, where: str) -> tuple[str, str] | None:
+    """The columns of terms and of values, if the table has a row for each value."""
+    term = find_column(table.columns, _TERMS)
+    value = find_column(table.columns, _VALUES)
+    if not term or (
+        _has_numbers(table[term]) and not (value and table.shape[1] == 2 and plain(term) == "term")
+    ):
+        return None
+    numeric = [
+        str(name) for name, cells in table.items() if name != term and _is_term(str(name), cells)
+    ]
+    if not value and len(numeric) > 1:
+        raise InputError(
+            f"{where} has terms in {term!r}, and numbers in both {numeric[0]!r} and "
+            f"{numeric[1]!r}. Call the one to use 'value'."
+        )
+    value = value or next(iter(numeric), None)
+    return (term, value) if value else None
+
+
+def _term_columns(table: pd.DataFrame, where: str) -> list[str]:
+    if "share" in table and "share_low" in table and "share_high" in table:
+        return ["share"]  # the others of an estimate's table describe it
+    terms = [str(name) for name, cells in table.items() if _is_term(str(name), cells)]
+    for name in table.columns.difference(terms, sort=False):
+        log.info("%s: left out the column %r, which is not a term.", where, name)
+    if not terms:
+        raise InputError(f"{where} has dates but no term. Give it one named column a term.")
+    return terms
+
+
+def _is_term(name: str, cells: pd.Series) -> bool:
+    """False for row numbers, further calendar columns and remarks."""
+    if re.fullmatch(r"column_\d+|Unnamed: \d+", name) or find_column([name], _CALENDAR):
+        return False
+    filled = (cell for cell in cells if cell.strip().lower() not in MISSING)
+    first = next(filled, "0")
+    return bool(HEADING.fullmatch(name)) or any(re.match(r"\W*\d", c) for c in (first, *filled))
+
+
+def _has_numbers(cells: pd.Series) -> bool:
+    return bool(cells.str.fullmatch(r"\s*(?:<?\s*[-+]?[\d.,]+)?\s*").all())
