@@ -12,10 +12,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.hatecrime.synthetic import synthetic_study
-from misinfo_cli.studies import synthetic
-from misinfo_cli.studies.conspiracy import CONSPIRACY
-from misinfo_cli.studies.hkfake import HKFAKE
-from misinfo_cli.studies.pan_profile import PAN_PROFILE
+from misinfo_cli.studies import STUDIES, find_study, synthetic
 from tests.reference import contexts, reference
 
 ROOT = Path(__file__).parents[1]
@@ -40,7 +37,7 @@ def test_the_reference_is_current():
     assert (ROOT / "docs" / "commands.md").read_text() == reference() + "\n", "run `make docs`"
 
 
-@pytest.mark.parametrize("study", [CONSPIRACY, PAN_PROFILE, HKFAKE], ids=lambda study: study.name)
+@pytest.mark.parametrize("study", map(find_study, STUDIES), ids=lambda study: study.name)
 def test_a_studys_help_lists_its_methods_classifiers_and_groups(misinfo, study):
     own = study.methods[study.feature_method].classifiers
     listed = set(re.findall(r"[\w-]+", misinfo(study.name, "--help").out))
@@ -79,6 +76,7 @@ def desk(tmp_path_factory):
         packing = {"method": "zip", "archive_name": "posts.csv"}
         posts.to_csv(folder / name / "posts.zip", index=False, compression=packing)
     (folder / "journalists.txt").write_text(posts["user"][0])
+    shutil.copy(ROOT / "examples" / "claims" / "theories.csv", folder)
     (folder / "seeds.txt").write_text(synthetic.SEED_TAG)
     # A download's last week is partial, so it must go on past the crimes.
     searches = pd.concat(

@@ -4,17 +4,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
-
 from misinfo_cli.cli.group import new_group
 from misinfo_cli.cli.study import add_study_commands
-from misinfo_cli.cli.study_options import Features, MaxPosts, MinPosts, SpacyModel
+from misinfo_cli.cli.study_options import (
+    FEATURES,
+    POSTS,
+    Features,
+    MaxPosts,
+    MinPosts,
+    SpacyModel,
+    option,
+)
 
 app = new_group(
-    """Which authors write like conspiracy theorists, from text alone.
+    """Which posts, or authors, read like conspiracy theory.
 
     \b
-    Methods:     stack, paper, transformer
+    Methods:     stack, paper, ngrams, transformer
     Classifiers: lightgbm, logistic, knn, naive-bayes, svm, mlp, ridge, lda,
                  qda, tree, forest, xgboost
     Groups:      emotions, idioms, linguistic (or its parts: lexical,
@@ -25,36 +31,50 @@ app = new_group(
 
 @dataclass(frozen=True)
 class _Features(Features):
-    reposts: Annotated[bool, Option(help="Count reposts.")] = False
+    reposts: Annotated[
+        bool | None,
+        option(POSTS, "", "Count an author's reposts. [default: no]", show_default=False),
+    ] = None
     english_only: Annotated[
-        bool, Option("--english-only/--any-language", help="Leave out other languages.")
-    ] = True
+        bool | None,
+        option(
+            POSTS,
+            "",
+            "Leave out posts in other languages. [default: only for the paper's method]",
+            "--english-only/--any-language",
+            show_default=False,
+        ),
+    ] = None
     min_posts: MinPosts = None
     max_posts: MaxPosts = None
     scorer: Annotated[
         Literal["student", "exact"] | None,
-        Option(help="What scores emotions and idioms; exact is BART (slow). [default: student]"),
+        option(
+            FEATURES,
+            "",
+            "What scores emotions and idioms. `exact` is BART, which is slow. [default: student]",
+        ),
     ] = None
     zero_shot_model: Annotated[
-        str | None, Option(metavar="NAME", help="Any NLI model, as the exact scorer.")
+        str | None, option(FEATURES, "NAME", "Another NLI model, as the exact scorer.")
     ] = None
     bfloat16: Annotated[
-        bool, Option("--bfloat16", help="A faster, less exact `exact` scorer, on hardware for it.")
+        bool,
+        option(
+            FEATURES, "", "Run the exact scorer faster and a little less exactly.", "--bfloat16"
+        ),
     ] = False
     student: Annotated[
-        Path | None, Option(metavar="FILE", help="Your own, from `misinfo models distill`.")
+        Path | None, option(FEATURES, "FILE", "Your own student, from `misinfo models distill`.")
     ] = None
-    idioms: Annotated[Path | None, Option(metavar="FILE", help="Your own phrases, one a line.")] = (
-        None
-    )
+    idioms: Annotated[Path | None, option(FEATURES, "FILE", "Your own phrases, one a line.")] = None
     spacy_model: SpacyModel = None
 
-    def settings(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, Any]:
         from misinfo_cli.networks.zero_shot.phrases import read_phrases
 
-        scorer = self.scorer or ("exact" if self.zero_shot_model else None)
         idioms = read_phrases(self.idioms) if self.idioms else None
-        return super().settings() | {"scorer": scorer, "idioms": idioms}
+        return super().parameters() | {"idioms": idioms, "bfloat16": self.bfloat16 or None}
 
 
 add_study_commands(app, "conspiracy", _Features)

@@ -22,7 +22,7 @@ def demo(
 ) -> None:
     """Run all four studies on synthetic data with planted effects."""
     from misinfo_cli.cli.emit import emit_page
-    from misinfo_cli.report.demo import demo_page
+    from misinfo_cli.demo import demo_page
 
     page = demo_page(folder, seed, jobs)
     emit_page(page, Report(folder / "index.html"), [], seed)

@@ -12,7 +12,7 @@ app = new_group(
     """Find an event's posts by their hashtags, then tell fake from real.
 
     \b
-    Methods:     stack, paper, transformer
+    Methods:     stack, paper, ngrams, transformer
     Classifiers: forest, naive-bayes, svm, c45, tree, and those of `conspiracy`
     Groups:      morphology, vocabulary, parts-of-speech, sentiment, entropy, feed
     """

@@ -15,6 +15,7 @@ from misinfo_cli.cli.console import log, say
 from misinfo_cli.cli.group import new_group
 from misinfo_cli.core.errors import InputError, MisinfoError, with_flags
 from misinfo_cli.core.workers import spare_collector
+from misinfo_cli.studies import STUDIES
 
 #: Each name and the module whose `app` it runs; `demo` is a command, the others are groups.
 GROUPS = {
@@ -53,6 +54,12 @@ def build_app(only: str | None = None) -> typer.Typer:
     for name in [only] if only in GROUPS else GROUPS:
         module = importlib.import_module(f"misinfo_cli.cli.{GROUPS[name]}")
         app.add_typer(module.app, name=None if name in _COMMANDS else name)
+    # A study that has no options of its own needs no module here.
+    for name in (name for name in STUDIES if name not in GROUPS):
+        from misinfo_cli.cli.study import add_study_commands
+
+        add_study_commands(group := new_group(f"The study {name}."), name)
+        app.add_typer(group, name=name)
     return app
 
 

@@ -24,6 +24,19 @@ def list_(out: Output) -> None:
 
 
 @command(app)
+def info(
+    model_file: Annotated[Path, Argument(metavar="FILE", help="A file that `train` wrote.")],
+    out: Output,
+) -> None:
+    """Show what a model was trained on, and how well it did."""
+    from misinfo_cli.cli.emit import emit
+    from misinfo_cli.engine.info import model_info
+    from misinfo_cli.studies import find_study
+
+    emit(model_info(model_file, find_study), out)
+
+
+@command(app)
 def download(
     out: Output,
     names: Annotated[

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from misinfo_cli.cli.group import new_group
+from misinfo_cli.cli.options import OUTPUT
 from misinfo_cli.cli.study import add_study_commands
-from misinfo_cli.cli.study_options import Answers, Features, MaxPosts, MinPosts
+from misinfo_cli.cli.study_options import Answers, Features, MaxPosts, MinPosts, option
 
 if TYPE_CHECKING:
     from misinfo_cli.io.output import Frames
@@ -33,7 +32,8 @@ class _Features(Features):
 @dataclass(frozen=True)
 class _Answers(Answers):
     pan_output: Annotated[
-        Path | None, Option(metavar="DIR", help="Also write PAN's format: DIR/LANG/ID.xml.")
+        Path | None,
+        option(OUTPUT, "DIR", "Also write PAN's answers, DIR/LANG/ID.xml. It implies --judge-all."),
     ] = None
 
     def needs(self) -> list[str]:
@@ -50,4 +50,4 @@ class _Answers(Answers):
             yield batch
 
 
-add_study_commands(app, "pan_profile", _Features, _Answers)
+add_study_commands(app, "pan-profile", _Features, _Answers)

@@ -33,7 +33,7 @@ def score(
     from misinfo_cli.engine.score import score
     from misinfo_cli.io.labels import parse_label_map
 
-    metrics = score(
+    result = score(
         predictions,
         truth,
         label_column=label_column,
@@ -44,5 +44,5 @@ def score(
     if report:
         from misinfo_cli.report.evaluation import score_page
 
-        emit_page(score_page(metrics), report, [predictions, truth], seed)
-    emit(metrics, out)
+        emit_page(score_page(result), report, [predictions, truth], seed)
+    emit(result.metrics, out)

@@ -1,227 +1,168 @@
-"""Cross-validate a study's methods."""
+"""Score a study's methods on units that they were not fitted on."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-from scipy.special import expit
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import parallel_map
-from misinfo_cli.engine.confounds import check_confounds
-from misinfo_cli.engine.dataset import ANY, Dataset, for_plan
-from misinfo_cli.engine.ensemble import fit_ensemble
-from misinfo_cli.engine.folds import sound_folds
-from misinfo_cli.engine.members import views_for
-from misinfo_cli.engine.plans import prepare
-from misinfo_cli.engine.study import Plan, Protocol, Study, choose
-from misinfo_cli.engine.views import Views, make_views, take
+from misinfo_cli.engine import designs
+from misinfo_cli.engine.designs import Design
+from misinfo_cli.engine.evaluation import Evaluation, Outcome, summarise
+from misinfo_cli.engine.everyday import everyday_units, flagged_share
+from misinfo_cli.engine.fitting import announce, expected_seconds, fit_plan, one_job
+from misinfo_cli.engine.folds import Split
+from misinfo_cli.engine.loader import Loader
+from misinfo_cli.engine.plans import Options, Plan, choose_methods, make_plans
+from misinfo_cli.engine.study import Study, choose
+from misinfo_cli.engine.training_set import TrainingSet, training_sets
+from misinfo_cli.engine.units import PostFilter, Unit, Units, join
+from misinfo_cli.io.labels import no_labels_hint
 from misinfo_cli.io.posts import Inputs, Reading
-from misinfo_cli.learn.metrics import measure
-from misinfo_cli.learn.splits import Split, folds_of, holdouts, undersample
+from misinfo_cli.learn.calibration import softmax
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """What `evaluate` found."""
-
-    study: Study
-    #: One row a method, classifier and language.
-    metrics: pd.DataFrame
-    #: Every held-out verdict, with its fold.
-    predictions: pd.DataFrame
-    #: Scores to read the metrics by: confounds alone, single languages, fewer posts.
-    checks: pd.DataFrame
-    datasets: Sequence[Dataset]
-    paper: bool
-
-
-@dataclass(frozen=True)
-class _Run:
+class _Fold:
     plan: Plan
-    dataset: Dataset
-    groups: np.ndarray
-    splits: list[Split]
-    #: The same units' views with fewer posts each, by that number.
-    fewer: dict[int, Views]
+    data: TrainingSet
+    split: Split
     seed: int
     paper: bool
+    #: Whether the folds are of one population, whose classes' shares a fold may miss.
+    pooled: bool
+    everyday: Units | None
+
+    def run(self) -> tuple[np.ndarray, float, float]:
+        """The test units' probabilities at each length, training accuracy, and everyday flags."""
+        train, test = (self.data.take(rows) for rows in self.split)
+        ensemble = fit_plan(self.plan, train, self.seed, calibrated=not self.paper).ensemble
+        if self.pooled and not self.paper:
+            ensemble = ensemble.at_shares(self.data.shares)
+        versions = test.units, *test.shortened.values()
+        probabilities = np.array([softmax(ensemble.log_odds(units)) for units in versions])
+        fit = np.nan
+        if self.paper:
+            fit = np.mean(softmax(ensemble.log_odds(train.units)).argmax(axis=1) == train.targets)
+        return probabilities, float(fit), flagged_share(ensemble, self.everyday)
 
 
 def evaluate(
     study: Study,
     inputs: Inputs,
+    options: Options,
     *,
-    methods: Sequence[str] | None = None,
-    classifiers: Sequence[str] | None = None,
+    methods: Sequence[str] = (),
+    classifiers: Sequence[str] = (),
     protocol: str = "sound",
     folds: int = 5,
     repeats: int | None = None,
+    test: Inputs | None = None,
+    test_from: str | None = None,
+    leave_out: str | None = None,
     fewer_posts: Sequence[int] = (),
+    keep: Sequence[str] = (),
+    per_post: bool | None = None,
     positive: str | None = None,
     reading: Reading | None = None,
     seed: int = 0,
     jobs: int = 0,
-    **settings: Any,
 ) -> Evaluation:
-    """Score each method on units that it was not fitted on. `settings` are `Settings`' fields."""
+    """By folds, or on `test`, on the units from `test_from` on, or on each value of `leave_out`."""
     paper = choose("protocol", protocol, ("sound", "paper")) == "paper"
-    plans, datasets = prepare(
+    if sum(given is not None for given in (test, test_from, leave_out)) > 1:
+        raise InputError("Give only one of `test=`, `test_from=` and `leave_out=`.")
+    named = test is not None or bool(test_from or leave_out)
+    loader = Loader(study, inputs, reading, keep=keep, by=leave_out, jobs=jobs)
+    methods = choose_methods(study, methods, options, bool(loader.is_table or paper or classifiers))
+    kind = loader.read(per_post)
+    if (fewer_posts or test_from) and loader.is_table:
+        raise InputError("`fewer_posts=` and `test_from=` need posts, not a table of features.")
+    tested = None if test is None else Loader(study, test, reading, keep=keep, jobs=jobs)
+    if tested and (tested.read(kind == "post"), tested.is_table) != (kind, loader.is_table):
+        raise InputError("`test=` must be of the input's kind: posts, or a table of features.")
+
+    plans = make_plans(
         study,
-        inputs,
-        methods=methods,
-        classifiers=classifiers,
+        methods,
+        classifiers,
+        options,
+        kind,
+        table_groups=loader.table_groups,
         paper=paper,
         compare=paper,
-        given=settings,
-        reading=reading,
-        positive=positive,
-        least=max(folds, 4),
-        jobs=jobs,
     )
-    runs: list[_Run] = []
-    for whole in datasets:
-        for method in dict.fromkeys(plan.method for plan in plans):
-            own = [plan for plan in plans if plan.method == method]
-            dataset = for_plan(whole, own[0], max(folds, 4))
-            if paper:
-                declared = study.methods[method].protocol
-                dataset, splits = _paper_splits(dataset, own[0], declared, folds, repeats, seed)
-                groups = np.arange(len(dataset.units))
-            else:
-                groups = dataset.groups()
-                splits = sound_folds(dataset, groups, folds, repeats or 1, seed)
-            fewer = {n: _with_fewer(study, dataset, own[-1], n, jobs) for n in fewer_posts}
-            runs += [_Run(plan, dataset, groups, splits, fewer, seed, paper) for plan in own]
-
-    rows, predictions, checks = [], [], []
-    for run, results in zip(runs, _fit_all(runs, jobs), strict=True):
-        name = _name(study, run)
-        held = _held_out(run, [odds[0] for odds, _ in results])
-        scores = _measure(run, held)
-        spread = _spread(held, [fit for _, fit in results]) if paper else {}
-        rows.append({"method": run.plan.method, **scores, **spread, **name})
-        predictions.append(held.assign(**name).drop(columns=["row", "target"]))
-        found = {}
-        for place, count in enumerate(run.fewer, 1):
-            fewer_held = _held_out(run, [odds[place] for odds, _ in results])
-            found[f"{count} posts an author"] = _measure(run, fewer_held)
-        if study.unit == "post" and run.dataset.corpus:
-            found |= check_confounds(run.dataset, run.groups, run.splits, held, seed)
-        checks += [{"check": check, **name, **scores} for check, scores in found.items()]
-    checked = pd.DataFrame(checks)
-    _say(checked)
-    return Evaluation(study, pd.DataFrame(rows), pd.concat(predictions), checked, datasets, paper)
+    sets: dict[PostFilter, list[TrainingSet]] = {}
+    made: dict[tuple[object, ...], Design] = {}
+    runs: list[tuple[Plan, Design]] = []
+    for plan in plans:
+        if plan.post_filter not in sets:
+            units = _units(loader, tested, kind, plan.post_filter, test_from)
+            hint, least = no_labels_hint(loader.head), max(folds, 4)
+            sets[plan.post_filter] = training_sets(units, positive, study.by_language, least, hint)
+        for data in sets[plan.post_filter]:
+            if (key := (plan.post_filter, data.lang, paper and plan.method)) not in made:
+                data = data.with_shortened(fewer_posts)
+                if named:
+                    made[key] = designs.named_parts(data, not leave_out, paper, seed)
+                elif paper:
+                    own = study.methods[plan.method].protocol
+                    made[key] = designs.paper_splits(
+                        data, own, plan.undersample, folds, repeats, seed
+                    )
+                else:
+                    made[key] = designs.sound_folds(data, folds, repeats or 1, seed)
+            runs.append((plan.adapt(made[key].data.units), made[key]))
+    runs.sort(key=lambda run: run[1].data.lang)
+    announce(sum(expected_seconds(p, d.data, len(d.splits)) for p, d in runs), jobs)
+    outcomes = list(_run(study, runs, seed, paper, not named, jobs))
+    how = "test" if test is not None else f"from {test_from}" if test_from else ""
+    return summarise(
+        study, outcomes, loader, paper, f"each {leave_out}" if leave_out else how, seed
+    )
 
 
-def _paper_splits(
-    dataset: Dataset, plan: Plan, protocol: Protocol, folds: int, repeats: int | None, seed: int
-) -> tuple[Dataset, list[Split]]:
-    if plan.settings.undersample:  # the paper balances before it splits
-        rows = undersample(dataset.targets, seed)
-        dataset = dataset.subset(np.isin(np.arange(len(dataset.units)), rows))
-    targets, repeats = dataset.targets, repeats or protocol.repeats
-    if protocol.test_share:
-        return dataset, list(holdouts(targets, protocol.test_share, repeats, seed))
-    each = np.arange(len(targets))
-    return dataset, [s for n in range(repeats) for s in folds_of(targets, each, folds, seed + n)]
+def _units(
+    loader: Loader, tested: Loader | None, kind: Unit, keeps: PostFilter, test_from: str | None
+) -> Units:
+    units = loader.select(kind, keeps)
+    if tested:
+        return join([units, tested.select(kind, keeps).assign(group=designs.TEST)])
+    if test_from:
+        latest = units.posts["time"].groupby(units.owners).max().reindex(units.table.index)
+        units = units.assign(group=designs.from_date(latest, test_from))
+        return units.assign(note=units.table["note"].mask(latest.isna(), "without a time"))
+    return units
 
 
-def _with_fewer(study: Study, dataset: Dataset, plan: Plan, count: int, jobs: int) -> Views:
-    if dataset.corpus is None:
-        raise InputError("--fewer-posts needs posts, not a table of features.")
-    names = views_for(plan.members, plan.settings.groups)
-    return make_views(study, dataset.corpus.latest(count), plan.settings, names, jobs)
-
-
-def _fit_all(runs: Sequence[_Run], jobs: int) -> list[list[tuple[list[np.ndarray], float]]]:
-    # Fine-tuning has a pool of its own, so then the folds wait in this process.
-    nested = any("transformer" in run.plan.members for run in runs)
-    tasks = []
-    for run in runs:
-        views = [
-            run.dataset.select(each, run.plan) for each in (run.dataset.views, *run.fewer.values())
-        ]
-        shared = run.plan, views, run.dataset.targets, run.groups, run.seed, run.paper
-        tasks += [(*shared, split, jobs if nested else 1) for split in run.splits]
+def _run(
+    study: Study,
+    runs: Sequence[tuple[Plan, Design]],
+    seed: int,
+    paper: bool,
+    pooled: bool,
+    jobs: int,
+) -> Iterator[Outcome]:
+    # Fine-tuning has workers of its own, so then the folds wait in this process.
+    here = any(member.fitted_once for plan, _ in runs for member in plan.members.values())
+    here |= sum(len(design.splits) for _, design in runs) == 1
+    folds = []
+    for plan, design in runs:
+        design.data.prepare(plan.members.values())
+        everyday = everyday_units(study, design.data, plan.table.columns if plan.table else {})
+        if everyday and not paper and design.data.units.has_text:
+            replace(design.data, units=everyday, shortened={}).prepare(plan.members.values())
+        else:
+            everyday = None
+        data = design.data if here else one_job(design.data)
+        folds += [_Fold(plan, data, s, seed, paper, pooled, everyday) for s in design.splits]
     results = iter(
-        list(parallel_map(_fold, tasks, jobs=1 if nested else jobs, description="Folds"))
+        list(parallel_map(_Fold.run, folds, jobs=1 if here else jobs, description="Folds"))
     )
-    return [[next(results) for _ in run.splits] for run in runs]
-
-
-def _fold(task: tuple[Any, ...]) -> tuple[list[np.ndarray], float]:
-    """The test units' log-odds under each set of views, and the paper's training accuracy."""
-    plan, views, targets, groups, seed, paper, (train, test), jobs = task
-    seen = take(views[0], train)
-    model = fit_ensemble(
-        plan, seen, targets[train], groups[train], seed, jobs, calibrated=not paper
-    )
-    fit = np.mean((model.log_odds(seen, jobs) > 0) == targets[train]) if paper else np.nan
-    return [model.log_odds(take(each, test), jobs) for each in views], float(fit)
-
-
-def _held_out(run: _Run, log_odds: Sequence[np.ndarray]) -> pd.DataFrame:
-    rows = np.concatenate([test for _, test in run.splits])
-    odds, labels = np.concatenate(log_odds), np.array(run.dataset.labels)
-    targets = run.dataset.targets[rows]
-    return pd.DataFrame(
-        {
-            "id": run.dataset.units["id"].to_numpy()[rows],
-            "prediction": labels[(odds > 0).astype(int)],
-            "probability": expit(odds),
-            "label": labels[targets],
-            "fold": np.repeat(range(1, len(log_odds) + 1), list(map(len, log_odds))),
-            "row": rows,
-            "target": targets,
-        }
-    ).sort_values("row", kind="stable", ignore_index=True)
-
-
-def _measure(run: _Run, held: pd.DataFrame) -> dict[str, float]:
-    targets, chances, rows = (held[name].to_numpy() for name in ("target", "probability", "row"))
-    scores = measure(targets, chances > 0.5, chances, run.groups[rows], run.seed)
-    return {"n": len(np.unique(rows)), **scores}
-
-
-def _spread(held: pd.DataFrame, fits: Sequence[float]) -> dict[str, float]:
-    accuracies = (held["prediction"] == held["label"]).groupby(held["fold"]).mean()
-    return {
-        "accuracy_sd": accuracies.std(),
-        "train_accuracy": pd.Series(fits).mean(),
-        "train_accuracy_sd": pd.Series(fits).std(),
-    }
-
-
-def _name(study: Study, run: _Run) -> dict[str, str]:
-    settings = run.plan.settings
-    present = [group for group in settings.groups if group in run.dataset.features.values()]
-    if present and set(present) == set(study.methods[run.plan.method].groups):
-        present = ["all"]
-    for alias, parts in study.aliases.items():
-        if set(parts) <= set(present):
-            present = [group for group in present if group not in parts] + [alias]
-    name = {"method": run.plan.method, "classifier": run.plan.classifier_name}
-    name |= {"lang": run.dataset.lang, "groups": "+".join(present)}
-    if "idioms" in study.groups:
-        name["scorer"] = settings.scorer_name() if run.dataset.corpus else ""
-    return name
-
-
-def _say(checks: pd.DataFrame) -> None:
-    lines = []
-    for row in checks.itertuples():
-        method = " ".join(filter(None, (row.method, row.classifier)))
-        what = row.check.capitalize() if "alone" in row.check else f"{method}, {row.check}"
-        where = "" if row.lang == ANY else f" in {row.lang}"
-        lines.append(
-            f"{what}: accuracy {row.accuracy:.3f} ({row.accuracy_low:.3f} to "
-            f"{row.accuracy_high:.3f}) on {row.n:,}{where}; majority {row.majority_accuracy:.3f}."
-        )
-    for line in dict.fromkeys(lines):
-        log.info(line)
+    for plan, design in runs:
+        probabilities, fits, flagged = zip(*(next(results) for _ in design.splits), strict=True)
+        yield Outcome(plan, design, np.hstack(probabilities), fits, float(np.mean(flagged)))

@@ -1,143 +1,131 @@
 """What drives a model, and what lies behind each of its verdicts."""
 
 from collections.abc import Iterator
-from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
-from misinfo_cli.engine import grams
-from misinfo_cli.engine.drivers import WHOLE_GROUP
-from misinfo_cli.engine.judging import Request, Seen, check_study, judge
-from misinfo_cli.engine.members import EmbeddingMember, NgramMember, TableMember
+from misinfo_cli.engine.contributions import WHOLE_GROUP, contributions
+from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model import Model
-from misinfo_cli.engine.shares import Shares, find_shares
-from misinfo_cli.engine.study import Study
-from misinfo_cli.engine.views import embed_posts
-from misinfo_cli.io.posts import Inputs, Reading
-from misinfo_cli.text import ngrams
+from misinfo_cli.engine.neighbours import LabelledExamples
+from misinfo_cli.engine.summary import Summary
+from misinfo_cli.engine.units import Units
+from misinfo_cli.engine.verdicts import predict_units, read_chunks
+from misinfo_cli.features.wording import describe_value
+from misinfo_cli.text import highlights
 
-_REASON = {"row": int, "feature": "str", "group": "str", "contribution": float, "value": float}
-_REASON |= {"post_id": "str", "text": "str"}
+REMAINDER, EXAMPLE = "remainder", "example"
+
+_SHOWN = ["feature", "group", "contribution", "reason", "value", "post_id", "text", "highlighted"]
+_CHARACTERS_AT_ONCE = 300_000
+_KINDS = {highlights.LINKS, highlights.MENTIONS, highlights.HASHTAGS, highlights.PUNCTUATION}
 
 
-def drivers(study: Study, model: Model, *, by_group: bool = False, top: int = 20) -> pd.DataFrame:
+def importance_table(model: Model, *, by_group: bool = False, top: int = 20) -> pd.DataFrame:
     """Each member's `top` features (0 is all), or the groups, by mean absolute log-odds."""
-    check_study(study, model)
-    table = pd.DataFrame(model.drivers)
+    table = pd.DataFrame(dict(model.importances))
     whole = table["feature"] == WHOLE_GROUP
     if by_group:
         return table.loc[whole, ["group", "importance", "lang"]].reset_index(drop=True)
     listed = table[~whole].groupby(["lang", "member"]).head(top or len(table))
-    return listed.drop(columns="member").reset_index(drop=True)
+    return listed[["feature", "group", "importance", "points_to", "lang"]].reset_index(drop=True)
 
 
 def reason_batches(
-    study: Study,
-    model: Model,
-    inputs: Inputs,
+    loader: Loader,
+    summary: Summary,
     *,
     by_group: bool = False,
-    top: int = 3,
-    threshold: float = 0.5,
-    prevalence: float | None = None,
-    reading: Reading | None = None,
-    jobs: int = 0,
+    top: int = 5,
+    examples: LabelledExamples | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """Each verdict with each member's `top` reasons, and the post that best shows each.
+    """Each verdict with each member's `top` reasons, and a remainder.
 
-    A contribution is in log-odds, above zero for the positive class.
+    They add up to the log-odds of the positive class or, with more classes, of the predicted one.
     """
-    reading = reading or Reading()
-    request = Request(study, model, (), threshold, prevalence, reading, jobs, explained=True)
-    for verdicts, parts in judge(request, inputs):
-        found: list[tuple[Any, ...]] = []
-        for seen in parts:
-            for shares in find_shares(seen.ensemble, seen.views, model.features, jobs):
-                found += (
-                    _groups(shares, seen) if by_group else _reasons(shares, seen, model, top, jobs)
-                )
-        reasons = pd.DataFrame(found, columns=list(_REASON)).astype(_REASON)
-        reasons = reasons.sort_values("contribution", key=abs, ascending=False, kind="stable")
-        shown = ["group", "contribution"] if by_group else list(_REASON)[1:]
-        table = verdicts[["id", "prediction", "probability", "note"]].reset_index(names="row")
-        table = table.merge(reasons, on="row", how="left")
-        yield table[["id", "prediction", "probability", *shown, "note"]]
+    model, decision = summary.model, summary.decision
+    for chunk in read_chunks(model, loader, decision):
+        for units in chunk.parts(_CHARACTERS_AT_ONCE):
+            verdicts = summary.add(predict_units(model, decision, units))
+            table = _contributions(summary, units, verdicts)
+            if by_group:
+                table = table.groupby(["unit", "group"], as_index=False)["contribution"].sum()
+            table = table.sort_values("contribution", key=abs, ascending=False, kind="stable")
+            if not by_group:
+                table = table[table["contribution"] != 0]
+                table = _in_words(table.groupby(["unit", "member"]).head(top or len(table)), units)
+            judged = verdicts[verdicts["prediction"] != ""]
+            tables = [table, _remainders(table, judged)]
+            if examples and not by_group and units.has_text and len(judged):
+                tables.append(_examples(examples, units, judged.index.to_numpy()))
+            first = verdicts[["id", "prediction", "probability", "note"]].reset_index(names="unit")
+            table = first.merge(pd.concat(tables), on="unit", how="left")
+            shown = ["group", "contribution"] if by_group else _SHOWN
+            texts = dict.fromkeys(set(shown) - {"contribution", "value"}, "")
+            yield table[["id", "prediction", "probability", *shown, "note"]].fillna(texts)
+    summary.log()
 
 
-def reasons(study: Study, model: Model, inputs: Inputs, **options: Any) -> pd.DataFrame:
-    """`reason_batches` as one table."""
-    return pd.concat(reason_batches(study, model, inputs, **options), ignore_index=True)
+def _contributions(summary: Summary, units: Units, verdicts: pd.DataFrame) -> pd.DataFrame:
+    model, tables = summary.model, []
+    columns = pd.Index(model.labels).get_indexer(verdicts["prediction"]) * (len(model.labels) > 2)
+    for lang, submodel in model.submodels.items():
+        ensemble = summary.decision.ensemble(submodel)
+        weights = np.zeros((len(units), len(ensemble.members)))
+        if (rows := (verdicts["submodel"] == lang) & (verdicts["prediction"] != "")).any():
+            weights[rows] = ensemble.weigh(units.take(rows))[0]
+        tables.append(contributions(ensemble, units, weights, columns))
+    return pd.concat(tables, ignore_index=True)
 
 
-def _groups(shares: Shares, seen: Seen) -> list[tuple[Any, ...]]:
-    return [
-        (row, WHOLE_GROUP, group, total, np.nan, "", "")
-        for group, totals in shares.by_group().items()
-        for row, total in zip(seen.rows, totals, strict=True)
-    ]
+def _in_words(table: pd.DataFrame, units: Units) -> pd.DataFrame:
+    """With each reason in plain words, and its post with the unit's listed words in `**`."""
+    ids, texts = (np.append(units.posts[name].to_numpy(object), "") for name in ("id", "text"))
+    words = table[table["member"] == "words"].groupby("unit")["feature"].agg(set)
+    marked = {
+        post: "".join(
+            f"**{piece}**" if word else piece
+            for piece, word in highlights.split_marked(texts[post], words.get(unit, ()))
+        )
+        for post, unit in zip(table["post"], table["unit"], strict=True)
+    }
+    return table.assign(
+        reason=list(map(_reason, table.itertuples())),
+        post_id=ids[table["post"]],
+        text=texts[table["post"]],
+        highlighted=table["post"].map(marked),
+    )
 
 
-def _reasons(
-    shares: Shares, seen: Seen, model: Model, top: int, jobs: int
-) -> list[tuple[Any, ...]]:
-    posts = seen.corpus.posts if seen.corpus else pd.DataFrame({"unit": [], "id": [], "text": []})
-    ids, texts = posts["id"].tolist(), posts["text"].tolist()
-    starts = np.searchsorted(posts["unit"], np.arange(len(seen.rows) + 1))
-    scores = _post_scores(shares, seen, texts, model, jobs)
-    described = () if seen.post_values is None else seen.post_values.items()
-    values = {str(name): cells.to_numpy() for name, cells in described}
-    units, columns, sizes = _largest(shares, top)
-    spelled, found = {}, []
-    if isinstance(shares.member, NgramMember):
-        symbols = grams.symbols(texts, model.settings)
-        keys = shares.features[columns]
-        spelled = ngrams.spell_by_unit(keys, units, symbols, posts["unit"].to_numpy())
-    for unit, column, size in zip(units, columns, sizes, strict=True):
-        feed = slice(*starts[unit : unit + 2])
-        feature, value, post = shares.features[column].item(), np.nan, None
-        if spelled:
-            feature, post = spelled[feature, unit]
-        elif scores is not None:
-            post = feed.start + int(np.argmax(np.sign(size) * scores[feed]))
-        elif isinstance(shares.member, TableMember) and shares.values is not None:
-            value = shares.values[unit, column]
-            post = _example(values, feed, feature, not value < shares.member.model.medians[column])
-        shown = ("", "") if post is None else (ids[post], texts[post])
-        found.append((seen.rows[unit], feature, str(shares.groups[column]), size, value, *shown))
-    return found
+def _reason(row: Any) -> str:
+    if row.member == "words":
+        return f"its {row.feature[1:-1]}" if row.feature in _KINDS else f"the word “{row.feature}”"
+    if row.feature == row.member:
+        return "what the text as a whole means to the network"
+    return describe_value(row.feature, row.value, row.usual)
 
 
-def _largest(shares: Shares, top: int) -> list[np.ndarray]:
-    """The units, columns and sizes of each unit's `top` shares."""
-    matrix, parts = shares.matrix, []
-    for unit, cells in enumerate(starmap(slice, pairwise(matrix.indptr))):
-        columns = matrix.indices[cells][matrix.data[cells] != 0]
-        sizes = matrix.data[cells][matrix.data[cells] != 0] - shares.offsets[columns]
-        best = np.argsort(-np.abs(sizes), kind="stable")[: top or None]
-        parts.append((np.full(len(best), unit), columns[best], sizes[best]))
-    return [np.concatenate(part) for part in zip(*parts, strict=True)]
+def _remainders(table: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
+    listed = table.groupby("unit")["contribution"].sum().reindex(judged.index, fill_value=0)
+    rest = logit(judged["probability"].clip(1e-300, 1 - 1e-16)) - listed
+    return pd.DataFrame({"unit": judged.index, "contribution": rest.to_numpy()}).assign(
+        feature=REMAINDER, group=REMAINDER, reason="everything else, and the model's starting point"
+    )
 
 
-def _post_scores(
-    shares: Shares, seen: Seen, texts: list[str], model: Model, jobs: int
-) -> np.ndarray | None:
-    """A score for each post, for the members that average over posts."""
-    member = shares.member
-    if isinstance(member, TableMember | NgramMember):
-        return None
-    if isinstance(member, EmbeddingMember):
-        assert seen.corpus
-        # A step from the unit's mean towards a post shows which way that post pulls.
-        means = seen.views["embeddings"][seen.corpus.posts["unit"]]
-        return member.model.score(0.9 * means + 0.1 * embed_posts(texts, model.settings, jobs))
-    return member.score_posts(texts, jobs)
-
-
-def _example(values: dict[str, np.ndarray], feed: slice, feature: str, high: bool) -> int | None:
-    """The unit's post with the most of a feature or, where the unit has little of it, the least."""
-    column = feature if feature in values else feature.rpartition("_")[0]
-    if column not in values or np.isnan(own := values[column][feed]).all():
-        return feed.start if feed.stop - feed.start == 1 else None
-    return feed.start + int(np.nanargmax(own if high else -own))
+def _examples(examples: LabelledExamples, units: Units, rows: np.ndarray) -> pd.DataFrame:
+    found = examples.nearest(units.take(rows))
+    return pd.DataFrame(
+        {
+            "unit": rows[found["unit"]],
+            "feature": found["label"],
+            "group": EXAMPLE,
+            "reason": "a similar post labelled “" + found["label"] + "”",
+            "value": found["similarity"],
+            "post_id": found["id"],
+            "text": found["text"],
+        }
+    )

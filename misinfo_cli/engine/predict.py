@@ -1,83 +1,76 @@
 """The table that `predict` gives: a row a unit, or an account."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.engine.corpus import CONFLICT, report_drops
-from misinfo_cli.engine.judging import Request, decide, judge
+from misinfo_cli.engine.familiarity import UNLIKE
+from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model import Model
-from misinfo_cli.engine.study import Study
-from misinfo_cli.io.posts import Inputs, Reading
+from misinfo_cli.engine.summary import Summary
+from misinfo_cli.engine.units import CONFLICT, report_drops
+from misinfo_cli.engine.verdicts import Decision, decide, probability_columns, verdict_chunks
 
 COLUMNS = ("id", "prediction", "probability", "note")
 
 
 def prediction_batches(
-    study: Study,
-    model: Model,
-    inputs: Inputs,
-    *,
-    keep: Sequence[str] = (),
-    threshold: float = 0.5,
-    prevalence: float | None = None,
-    by_user: bool = False,
-    ranked: bool = False,
-    reading: Reading | None = None,
-    jobs: int = 0,
+    loader: Loader, summary: Summary, *, by_user: bool = False, ranked: bool = False
 ) -> Iterator[pd.DataFrame]:
-    """`id, prediction, probability, note`, then `keep`. Every unit has its row."""
-    request = Request(study, model, keep, threshold, prevalence, reading or Reading(), jobs)
-    batches = (verdicts for verdicts, _ in judge(request, inputs))
-    names = {f"kept_{n}": name for n, name in enumerate(keep) if name not in COLUMNS}
-    if study.unit == "author":  # the author's own, not their first post's
-        own = {kept: name for kept, name in names.items() if name in ("lang", "label")}
-        batches = (
-            verdicts.assign(
-                **{kept: verdicts[name].replace(CONFLICT, "") for kept, name in own.items()}
-            )
-            for verdicts in batches
-        )
-    columns = list(COLUMNS)
-    if by_user and study.unit == "post":
-        batches = (table for table in [_by_user(batches, model, threshold)])
-        columns += ["posts", "positive_share"]
+    """`COLUMNS`, then what the loader keeps. Every unit has its row. `summary` sees them all."""
+    model, decision = summary.model, summary.decision
+    batches: Iterable[pd.DataFrame] = map(summary.add, verdict_chunks(model, loader, decision))
+    columns = [*COLUMNS, *(probability_columns(model.labels) if len(model.labels) > 2 else [])]
+    if by_user and model.unit == "post":
+        batches = [_by_user(batches, model, decision)]
+        columns += ["posts", "positive_share"] if len(model.labels) == 2 else ["posts"]
     if ranked:
-        whole = pd.concat(batches).sort_values("probability", ascending=False, kind="stable")
-        batches = (table for table in [whole])
+        batches = [pd.concat(batches).sort_values("probability", ascending=False, kind="stable")]
     for verdicts in batches:
-        yield verdicts[[*columns, *names]].rename(columns=names)
+        yield verdicts[columns].assign(**kept_columns(verdicts, loader, model.unit, columns))
+    summary.log()
 
 
-def predict(study: Study, model: Model, inputs: Inputs, **options: Any) -> pd.DataFrame:
-    """`prediction_batches` as one table."""
-    return pd.concat(prediction_batches(study, model, inputs, **options), ignore_index=True)
+def kept_columns(
+    units: pd.DataFrame, loader: Loader, kind: str, taken: Iterable[str]
+) -> dict[str, pd.Series]:
+    """The columns to keep. An author's are their first post's, except the language and label."""
+    own = ("lang", "label") if kind == "author" else ()
+    return {
+        name: units[name].replace(CONFLICT, "") if name in own else units[f"kept_{place}"]
+        for place, name in enumerate(loader.keep)
+        if name not in taken
+    }
 
 
-def _by_user(batches: Iterable[pd.DataFrame], model: Model, threshold: float) -> pd.DataFrame:
-    """One row an account: the mean of its posts' probabilities."""
-    sums, anonymous = [], 0
+def _by_user(batches: Iterable[pd.DataFrame], model: Model, decision: Decision) -> pd.DataFrame:
+    """One row an account: the mean of its posts' probabilities, as if it had one more post.
+
+    That post is of the negative class (with more classes, of each alike), so that one post, however
+    sure, neither flags an account nor outranks a long record.
+    """
+    sums, anonymous, classes = [], 0, probability_columns(model.labels)
     for verdicts in batches:
         anonymous += int((verdicts["user"] == "").sum())
         posts = verdicts[verdicts["user"] != ""].assign(
-            posts=verdicts["probability"].notna(), positive=verdicts["probability"] >= threshold
+            posts=verdicts["prediction"] != "",
+            checked=verdicts["submodel"] != "",
+            flagged=verdicts["prediction"] == model.labels[1],
         )
-        how = dict.fromkeys(["probability", "posts", "positive"], "sum")
+        how = dict.fromkeys([*classes, "posts", "checked", "flagged", "unlike"], "sum")
         how |= {name: "first" for name in posts if name.startswith("kept_")}
         sums.append(posts.groupby("user", sort=False).agg(how))
-    users = pd.concat(sums).groupby("user", sort=False).agg(how)
+    users = pd.concat(sums).groupby("user", sort=False).agg(how).reset_index(names="id")
     if users.empty:
-        raise InputError("--by-user needs posts with an author. Give --user-column.")
+        raise InputError("`by_user=` needs posts with an author. Give `user_column=`.")
     report_drops("Left out", "post", Counter({"without an author": anonymous}))
-    judged = users["posts"].where(users["posts"] > 0)
-    users = users.assign(
-        id=users.index,
-        probability=users["probability"] / judged,
-        positive_share=users["positive"] / judged,
-        note=np.where(judged.isna(), "no usable posts", ""),
-    )
-    return decide(users.reset_index(drop=True), model, threshold)
+    unlike = users["unlike"] > users["checked"] / 2
+    judged = users["posts"].where((users["posts"] > 0) & (~unlike | decision.judge_all))
+    extra = [1, 0] if len(classes) == 2 else 1 / len(classes)
+    probabilities = (users[classes] + extra).div(judged + 1, axis=0).to_numpy()
+    notes = np.select([unlike, judged.isna()], [UNLIKE, "no usable posts"], "")
+    users = users.assign(positive_share=users["flagged"] / judged, note=notes)
+    return decide(users, probabilities, model, decision.threshold)

@@ -3,17 +3,22 @@
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.engine.classes import positive_label, two_classes
-from misinfo_cli.engine.corpus import report_drops
+from misinfo_cli.engine.classes import find_classes, positive_label, to_targets
+from misinfo_cli.engine.evaluation import confusion_matrix, say_confusion
+from misinfo_cli.engine.units import report_drops
+from misinfo_cli.engine.verdicts import TRAINED_ON, probability_columns
 from misinfo_cli.io import names
 from misinfo_cli.io.columns import find_column, require_column
 from misinfo_cli.io.labels import as_key, read_labelled, tidy
-from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.posts import Inputs, Reading, read_truth
+from misinfo_cli.io.tables import listed
 from misinfo_cli.io.values import parse_numbers
 from misinfo_cli.learn.metrics import measure
 
@@ -23,69 +28,107 @@ _VERDICT = ("prediction", "predicted", "pred", *names.LABEL)
 _RUN = ("method", "classifier", "groups")
 
 
+@dataclass(frozen=True)
+class Score:
+    """`metrics` are those of `evaluate`: a row a method, and a language if the truth names them."""
+
+    metrics: pd.DataFrame
+    confusion: pd.DataFrame
+
+
 def score(
-    predictions: PathLike,
-    truth: PathLike,
+    predictions: Inputs,
+    truth: Inputs,
     *,
     label_column: str | None = None,
     label_map: Mapping[str, str] | None = None,
     positive: str | None = None,
     seed: int = 0,
-) -> pd.DataFrame:
-    """The metrics of `evaluate`: one row a method, and a language where the truth names them."""
+) -> Score:
+    """Units without a verdict, or without a true label, are left out and counted."""
     guesses = _read_predictions(predictions, label_map)
-    known = read_labelled([truth], label_column)
-    known = known.assign(label=tidy(known["label"], label_map))
+    known = read_truth(truth, Reading(label_column=label_column))
+    known = known.assign(label=tidy(known["label"], label_map)).loc[lambda t: t["label"] != ""]
     pairs = pd.concat(
-        _match(run, known[known["label"] != ""], str(truth))
-        for _, run in guesses.groupby(list(_RUN), sort=False)
+        _match(run, known, _name(truth)) for _, run in guesses.groupby(list(_RUN), sort=False)
     )
     reasons = pd.Series("", pairs.index).mask(pairs["label"].isna(), "without a true label")
     reasons = reasons.mask(pairs["verdict"] == "", "without a verdict")
-    report_drops("Left out", "prediction", Counter(reasons[reasons != ""]))
+    report_drops("Left out", "prediction", reasons)
     pairs = pairs[reasons == ""]
     if pairs.empty:
-        raise InputError(f"No prediction with a verdict has its id in {truth}.")
+        raise InputError(f"No prediction with a verdict has its id in {_name(truth)}.")
+    if learned := int(pairs["trained_on"].sum()):
+        log.warning(
+            f"The model was trained on {learned:,} of these {len(pairs):,}, so the score flatters "
+            "it. Score other units, or use `evaluate`."
+        )
 
     # PAN's answers are 0 and 1, whatever the classes are called.
     if pairs["verdict"].isin(["0", "1"]).all() and not pairs["label"].isin(["0", "1"]).any():
-        spelled = dict(
-            zip("01", two_classes(known["label"][known["label"] != ""], positive), strict=True)
-        )
+        spelled = dict(zip("01", find_classes(known["label"], positive), strict=False))
         pairs = pairs.assign(verdict=pairs["verdict"].map(spelled))
-    seen = pd.concat([pairs["label"], pairs["verdict"]])
-    if seen.str.lower().nunique() == 1:
-        wanted = positive_label(seen.str.lower().unique().tolist(), positive)
-    else:
-        wanted = two_classes(seen, positive)[1].lower()
+    classes = _classes(pairs, positive)
+    pairs = pairs.assign(**{n: to_targets(pairs[n], classes) for n in ("label", "verdict")})
     rows = []
     for (*run, lang), part in pairs.groupby([*_RUN, "lang"], sort=False):
-        targets, verdicts = (
-            (part[n].str.lower() == wanted).to_numpy() for n in ("label", "verdict")
-        )
-        chances = part["probability"].to_numpy()
-        if 0 < verdicts.mean() < 1 and chances[verdicts].mean() < chances[~verdicts].mean():
-            chances = 1 - chances  # they are the other class's
-        scores = measure(
-            targets.astype(int), verdicts, chances, pd.factorize(part["group"])[0], seed
-        )
+        targets, verdicts = part["label"].to_numpy(), part["verdict"].to_numpy()
+        groups = pd.factorize(part["group"])[0]
+        scores = measure(targets, verdicts, _probabilities(part, classes), groups, classes, seed)
         rows.append({"method": run[0] or "predictions", "n": len(part), **scores})
         rows[-1] |= {"classifier": run[1], "lang": lang, "groups": run[2]}
-    return pd.DataFrame(rows)
+    labels = np.array(classes)
+    confusion = confusion_matrix(labels[pairs["label"]], labels[pairs["verdict"]], classes)
+    say_confusion(confusion)
+    return Score(pd.DataFrame(rows), confusion)
 
 
-def _read_predictions(path: PathLike, label_map: Mapping[str, str] | None) -> pd.DataFrame:
-    table = read_labelled([path], usual=_VERDICT)
+def _name(inputs: Inputs) -> str:
+    return str(inputs) if isinstance(inputs, str | Path) else "the table"
+
+
+def _classes(pairs: pd.DataFrame, positive: str | None) -> tuple[str, ...]:
+    seen = pd.concat([pairs["label"], pairs["verdict"]])
+    # A model of one class against the rest calls those `not CLASS`, which no true label is.
+    rest = pairs["verdict"][~pairs["verdict"].isin(pairs["label"])].str.extract("^not (.+)")[0]
+    if positive is None and rest.notna().any():
+        positive = rest.dropna().iloc[0]
+        seen = pd.concat([seen, rest.dropna()[:1]])
+    if seen.str.lower().nunique() > 1:
+        return find_classes(seen, positive)
+    wanted = positive_label(seen.str.lower().unique().tolist(), positive)
+    return f"not {wanted}" if wanted == seen.iloc[0].lower() else seen.iloc[0], wanted
+
+
+def _probabilities(pairs: pd.DataFrame, classes: tuple[str, ...]) -> np.ndarray:
+    """Each class's; NaN where the predictions do not say."""
+    own = pairs.reindex(columns=[name.lower() for name in probability_columns(classes)])
+    if len(classes) > 2:
+        return own.to_numpy(float)
+    if pairs.columns.str.startswith("probability_").any():
+        positive = own.iloc[:, 1]
+    else:
+        positive, flagged = pairs["probability"], pairs["verdict"] == 1
+        if positive[flagged].mean() < positive[~flagged].mean():
+            positive = 1 - positive  # they are the other class's
+    return np.column_stack([1 - positive, positive])
+
+
+def _read_predictions(inputs: Inputs, label_map: Mapping[str, str] | None) -> pd.DataFrame:
+    table, name = read_labelled(listed(inputs), usual=_VERDICT), _name(inputs)
     if table.empty:
-        raise InputError(f"{path} holds no predictions.")
-    key = require_column(table.columns, ("id", *names.POST_ID, *names.USER), str(path))
-    chance = find_column(table.columns, ("probability", "prob"))
+        raise InputError(f"{name} holds no predictions.")
+    key = require_column(table.columns, ("id", *names.POST_ID, *names.USER), name)
+    single = find_column(table.columns, ("probability", "prob"))
+    each = [column for column in table if column.lower().startswith("probability_")]
     return pd.DataFrame(
         {
             "key": as_key(table[key]),
             "verdict": tidy(table["label"], label_map),
-            "probability": parse_numbers(table[chance], str(path)) if chance else np.nan,
-            **{name: table.get(name, "") for name in _RUN},
+            "trained_on": table.get("note", "") == TRAINED_ON,
+            "probability": parse_numbers(table[single], name) if single else np.nan,
+            **{column.lower(): parse_numbers(table[column], name) for column in each},
+            **{column: table.get(column, "") for column in _RUN},
         }
     ).reset_index(drop=True)
 

@@ -1,70 +1,141 @@
 """Train a model on all labelled units."""
 
 import logging
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from misinfo_cli.engine.drivers import find_drivers
-from misinfo_cli.engine.ensemble import fit_ensemble
-from misinfo_cli.engine.model import Model
-from misinfo_cli.engine.plans import prepare
+from misinfo_cli.engine.contributions import importances
+from misinfo_cli.engine.everyday import describe_flagged, everyday_units, flagged_share
+from misinfo_cli.engine.familiarity import fit_familiarity, is_flagged
+from misinfo_cli.engine.fitting import announce, expected_seconds, fit_plan, full_length
+from misinfo_cli.engine.loader import Loader
+from misinfo_cli.engine.model import HeldOut, Model, Submodel
+from misinfo_cli.engine.plans import Options, Plan, choose_methods, make_plans
 from misinfo_cli.engine.study import Study, choose
+from misinfo_cli.engine.training_set import ANY, TrainingSet, training_sets
+from misinfo_cli.engine.units import plural
+from misinfo_cli.io.hashes import describe_hash
+from misinfo_cli.io.labels import no_labels_hint
 from misinfo_cli.io.posts import Inputs, Reading
+from misinfo_cli.io.tables import listed
+from misinfo_cli.learn.calibration import softmax
+from misinfo_cli.learn.metrics import measure
 
 log = logging.getLogger(__name__)
 
-#: Fewer in a class leave nothing to calibrate on.
-_FEWEST = 3
+#: Fewer units in a class leave nothing to calibrate on.
+_FEWEST_UNITS, _FEWEST_ACCOUNTS = 3, 2
+_HELD_OUT_KEPT = 20_000
+_RECORDED = ("accuracy", "macro_f1", "roc_auc", "mcc", "majority_accuracy")
 
 
 def train(
     study: Study,
     inputs: Inputs,
+    options: Options,
     *,
     method: str | None = None,
     classifier: str | None = None,
     protocol: str = "sound",
+    per_post: bool | None = None,
     positive: str | None = None,
     reading: Reading | None = None,
     seed: int = 0,
     jobs: int = 0,
-    **settings: Any,
 ) -> Model:
-    """A calibrated model for each language. `settings` are `Settings`' fields."""
-    (plan,), datasets = prepare(
-        study,
-        inputs,
-        methods=[method] if method else None,
-        classifiers=[classifier] if classifier else None,
-        paper=choose("protocol", protocol, ("sound", "paper")) == "paper",
-        compare=False,
-        given=settings,
-        reading=reading,
-        positive=positive,
-        least=_FEWEST,
-        jobs=jobs,
+    """A calibrated model, with a part for each language if the study has one."""
+    paper = choose("protocol", protocol, ("sound", "paper")) == "paper"
+    loader = Loader(study, inputs, reading, jobs=jobs)
+    on_features = bool(loader.is_table or paper or classifier)
+    methods = choose_methods(study, [method] if method else [], options, on_features)
+    kind = loader.read(per_post)
+    classifiers = [classifier] if classifier else []
+    [plan] = make_plans(
+        study, methods, classifiers, options, kind, table_groups=loader.table_groups, paper=paper
     )
-    ensembles, drivers = {}, []
-    for dataset in datasets:
-        views, targets = dataset.select(dataset.views, plan), dataset.targets
-        ensemble = fit_ensemble(plan, views, targets, dataset.groups(), seed, jobs)
-        ensembles[dataset.lang] = ensemble
-        drivers.append(find_drivers(ensemble, dataset, views, plan.settings, seed, jobs))
-        log.info(
-            f"Trained {plan.method} on {len(targets):,} {study.unit}s"
-            f"{f' in {dataset.lang}' * study.by_language}, "
-            f"{targets.sum():,} of them {dataset.labels[1]!r}."
-        )
-        if not ensemble.weights.any():
-            log.warning("It did no better than chance on held-out units, so all get one answer.")
+    units = loader.select(kind, plan.post_filter)
+    hint = no_labels_hint(loader.head)
+    sets = training_sets(units, positive, study.by_language, _FEWEST_UNITS, hint)
+    for data in sets:
+        data.require_groups(_FEWEST_ACCOUNTS)
+    plans = [plan.adapt(data.units) for data in sets]
+    announce(sum(expected_seconds(*pair, 1) for pair in zip(plans, sets, strict=True)), jobs)
+
+    submodels, scores, tables = {}, {}, []
+    features = dict(plans[0].table.columns) if plans[0].table else {}
+    for own, data in zip(plans, sets, strict=True):
+        submodels[data.lang], scores[data.lang], table = _fit(study, own, data, features, seed)
+        tables.append(table.assign(lang=data.lang))
+    files = [
+        *listed(inputs),
+        *listed(loader.reading.labels if loader.reading.labels is not None else []),
+    ]
     return Model(
-        study.name,
-        plan.method,
-        plan.classifier_name,
-        datasets[0].labels,
-        {n: group for n, group in datasets[0].features.items() if group in plan.settings.groups},
-        plan.settings,
-        ensembles,
-        pd.concat(drivers).to_dict("list"),
+        study=study.name,
+        method=plan.method,
+        classifier=plan.table.classifier_name if plan.table else "",
+        unit=kind,
+        labels=sets[0].classes,
+        features=features,
+        post_filter=plan.post_filter,
+        submodels=submodels,
+        importances=pd.concat(tables).to_dict("list"),
+        trained_on=np.unique(np.concatenate([data.column("digest") for data in sets])),
+        provenance={"inputs": list(map(_describe_input, files)), "seed": seed, "scores": scores},
     )
+
+
+def _fit(
+    study: Study, plan: Plan, whole: TrainingSet, features: Mapping[str, str], seed: int
+) -> tuple[Submodel, dict[str, float], pd.DataFrame]:
+    """One language's submodel, its held-out scores, and what drives it."""
+    data = whole.take(whole.balanced_rows(seed))
+    data = data.with_shortened(_short_lengths(data, plan.post_filter.min_posts))
+    data.prepare(plan.members.values())
+    fit = fit_plan(plan, data, seed)
+    probabilities = softmax(fit.held_out)
+    familiarity, unlike = fit_familiarity(data, fit, is_flagged(probabilities), seed)
+
+    rows = np.flatnonzero(data.column("typical") & ~np.isnan(fit.held_out[:, 0]))[:_HELD_OUT_KEPT]
+    targets, groups = data.targets[rows], data.splitter.groups()[rows]
+    ensemble = fit.ensemble.at_shares(whole.shares)
+    shift = ensemble.blends[0].bias - fit.ensemble.blends[0].bias
+    held_out = HeldOut(fit.held_out[rows] + shift, targets, groups, unlike[rows])
+
+    where = "" if data.lang == ANY else f" in {data.lang}"
+    counts = zip(data.classes, np.bincount(data.targets), strict=True)
+    classes = ", ".join(f"{count:,} {label!r}" for label, count in counts)
+    log.info(f"Trained {plan.method} on {plural(len(data), data.units.kind)}{where}: {classes}.")
+    if len(ensemble.members) < len(plan.members):
+        log.info("The network added nothing on held-out units, so the model does without it.")
+    scores: dict[str, float] = {"units": len(data), "held_out": len(rows)}
+    if len(rows):
+        found = measure(
+            targets, probabilities[rows].argmax(1), probabilities[rows], groups, data.classes, seed
+        )
+        scores |= {name: found[name] for name in found if name.startswith(_RECORDED)}
+        scores["kept"] = 1 - unlike[rows].mean()
+    if not scores.get("roc_auc_low", 0) > 0.5:
+        log.warning("It was not clearly better than chance on held-out units, so it is never sure.")
+    if everyday := everyday_units(study, data, features):
+        scores["everyday_flagged"] = flagged_share(ensemble, everyday)
+        log.info(describe_flagged(scores["everyday_flagged"], data))
+    return Submodel(ensemble, familiarity, held_out), scores, importances(ensemble, data)
+
+
+def _short_lengths(data: TrainingSet, fewest: int) -> list[int]:
+    """The lengths, below the training feeds', that get a calibration of their own."""
+    lengths = [full_length(data)]
+    while data.units.has_text and lengths[-1] > 1.7 * fewest:
+        lengths.append(max(lengths[-1] // 3, fewest))
+    return lengths[1:]
+
+
+def _describe_input(item: Any) -> tuple[str, str]:
+    if isinstance(item, pd.DataFrame):
+        return "a table", f"{len(item):,} rows"
+    return Path(item).name, describe_hash(Path(item))

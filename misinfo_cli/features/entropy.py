@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from misinfo_cli.text.ngrams import Counts
 
@@ -18,9 +19,9 @@ class Entropy:
     keys: np.ndarray
     terms: np.ndarray
 
-    def of(self, stems: Counts) -> np.ndarray:
+    def transform(self, stems: Counts) -> pd.DataFrame:
         """Each unit's entropy."""
-        return stems.matrix @ stems.align(self.keys, self.terms)
+        return pd.DataFrame({"entropy": stems.matrix @ stems.align(self.keys, self.terms)})
 
 
 def learn_entropy(parts: Iterable[Counts]) -> Entropy:

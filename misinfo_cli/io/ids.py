@@ -48,3 +48,8 @@ class SeenHashes:
             run = np.sort(np.concatenate([self._runs.pop(), run]), kind="stable")
         self._runs.append(run)
         return counts[np.argsort(order)]
+
+
+def without_repeat_number(ids: pd.Series) -> pd.Series:
+    """The derived ids of equal rows, made the same again."""
+    return ids.str.replace(r"^(p[0-9a-f]{16})-\d+$", r"\1", regex=True)

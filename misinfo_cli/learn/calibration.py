@@ -1,45 +1,117 @@
-"""Turn held-out scores into log-odds that mean what they say."""
+"""Turn held-out scores into log-odds that mean what they say.
+
+Scores and log-odds have one column for two classes, the positive one's, and else one a class.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
-#: How firmly a stack's weights are held near equal: the inverse variance of their prior.
-_SHRINKAGE = 100.0
+#: With few units a free blend would chase noise. So each member after the first is drawn towards
+#: this part of the weight that it would have alone, by a normal prior with this SD.
+_PRIOR_WEIGHT, _PRIOR_SD = 0.25, 0.2
+#: Scores that follow the labels by this many standard errors keep half of their slope.
+_HALF_TRUSTED = 2.5
 
 
-def calibrate(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:
-    """Weights, one a column of held-out `scores`, and a bias, that give calibrated log-odds.
+@dataclass(frozen=True)
+class Blend:
+    """A weight for each member, and a bias for each column of scores."""
 
-    Each column gets Platt's scaling, and several are then blended. With a few hundred units a free
-    blend would chase noise, so its weights are drawn towards their mean. No weight is negative: a
-    model that did worse than chance is ignored, not turned around.
+    weights: np.ndarray
+    bias: np.ndarray
+
+    def log_odds(self, scores: np.ndarray) -> np.ndarray:
+        """`scores` is indexed by unit, member and column."""
+        return np.einsum("umc,m->uc", scores, self.weights) + self.bias
+
+    def shifted(self, by: np.ndarray) -> "Blend":
+        return replace(self, bias=self.bias + by)
+
+
+def one_vs_rest(targets: np.ndarray) -> list[np.ndarray]:
+    """The targets, 0 or 1, of each column of scores."""
+    classes = range(targets.max() + 1)
+    return [(targets == target).astype(int) for target in (classes if len(classes) > 2 else [1])]
+
+
+def softmax(log_odds: np.ndarray) -> np.ndarray:
+    """Every class's probability."""
+    if log_odds.shape[1] == 1:
+        log_odds = np.hstack([np.zeros_like(log_odds), log_odds])
+    odds = np.exp(log_odds - log_odds.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def prior_shift(trained: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """What to add to log-odds learned at one set of class shares for them to hold at another."""
+    shift = np.log(actual) - np.log(trained)
+    return np.diff(shift) if len(shift) == 2 else shift
+
+
+def class_shares(targets: np.ndarray, classes: int) -> np.ndarray:
+    """Each class's share; a class that is absent counts as half a unit."""
+    counts = np.bincount(targets, minlength=classes).clip(0.5)
+    return counts / counts.sum()
+
+
+def calibrate(
+    scores: np.ndarray, targets: np.ndarray, groupings: Sequence[np.ndarray], typical: np.ndarray
+) -> Blend:
+    """Platt's scaling of several members' held-out scores, trusted as far as the evidence goes.
+
+    Units that share a group in any of `groupings` (an account, a text) are not independent, and
+    count as one. The `typical` units, which stand for the population, set the bias. No weight is
+    negative: a member that did worse than chance is ignored, not turned around.
     """
-    slopes = np.array([_logistic(column[:, None], targets, 0)[0][0] for column in scores.T])
-    weights, bias = _logistic(scores * slopes, targets, _SHRINKAGE)
-    return weights * slopes, bias
+    members, classes = scores.shape[1], max(2, scores.shape[2])
+    truth = np.eye(classes)[targets]
+    # Platt's soft targets keep the slope finite when the classes separate.
+    sizes = [[len(np.unique(of[targets == c])) for c in range(classes)] for of in groupings]
+    doubt = (1 / (np.min(sizes, axis=0) + 2))[targets, None]
+    soft = truth * (1 - doubt) + (1 - truth) * doubt / (classes - 1)
+
+    centred = scores - scores.mean(axis=0)
+    spreads = centred.std(axis=(0, 2)).clip(1e-9)
+    slopes = np.array([_fit(centred[:, [m]] / spreads[m], soft)[0][0] for m in range(members)])
+    slopes /= spreads
+    weights = slopes * _fit(centred * slopes[:, None], soft)[0] if members > 1 else slopes
+
+    blended = np.einsum("umc,m->uc", centred, weights)
+    evidence = min(_z_score(blended, truth, groups) for groups in groupings)
+    weights = weights * evidence**4 / (evidence**4 + _HALF_TRUSTED**4)
+
+    fixed = np.einsum("umc,m->uc", scores[typical], weights)
+    shares = np.tile(class_shares(targets[typical], classes), (len(fixed), 1))
+    bias = _fit(scores[typical][:, :0], shares, fixed - fixed.mean(axis=0))[1]
+    return Blend(weights, bias - fixed.mean(axis=0))
 
 
-def prior_shift(trained: float, actual: float) -> float:
-    """What to add to log-odds learned at one prevalence for them to hold at another."""
-    return float(logit(actual) - logit(trained))
+def _z_score(log_odds: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> float:
+    """How clearly the scores follow the labels, against flipping whole groups' signs."""
+    residuals = (truth - truth.mean(axis=0))[:, -log_odds.shape[1] :]
+    totals = np.bincount(groups, (residuals * log_odds).sum(axis=1))
+    return max(0.0, totals.sum() / np.sqrt(np.square(totals).sum() + 1e-18))
 
 
-def _logistic(scores: np.ndarray, targets: np.ndarray, pull: float) -> tuple[np.ndarray, float]:
+def _fit(
+    scores: np.ndarray, truth: np.ndarray, offset: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Logistic regression with weights that are shared by the columns, and never negative."""
     from scipy.optimize import minimize
 
-    # Platt's soft targets keep the slope finite when the classes separate.
-    positives, negatives = targets.sum(), len(targets) - targets.sum()
-    soft = np.where(targets, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    centre, spread = scores.mean(axis=0), scores.std() or 1.0
-    design = np.column_stack([(scores - centre) / spread, np.ones(len(scores))])
+    members, columns = scores.shape[1:]
+    precision = np.append(0, np.full(members, _PRIOR_SD**-2))[:members]
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = design @ parameters
-        apart = np.append(parameters[:-1] - parameters[:-1].mean(), 0) / spread
-        value = (np.logaddexp(0, odds) - soft * odds).sum() + pull * apart @ apart / 2
-        return value, design.T @ (expit(odds) - soft) + pull * apart / spread
+        weights, bias = np.split(parameters, [members])
+        probabilities = softmax(Blend(weights, bias).log_odds(scores) + offset)
+        errors, apart = (probabilities - truth)[:, -columns:], weights - _PRIOR_WEIGHT
+        value = precision @ apart**2 / 2 - (truth * np.log(probabilities.clip(1e-300))).sum()
+        slopes = np.einsum("umc,uc->m", scores, errors) + precision * apart
+        return value, np.append(slopes, errors.sum(axis=0))
 
-    bounds = [(0, None)] * scores.shape[1] + [(None, None)]
-    found = minimize(loss, np.zeros(design.shape[1]), jac=True, bounds=bounds).x
-    weights = found[:-1] / spread
-    return weights, float(found[-1] - weights @ centre)
+    bounds = [(0, None)] * members + [(None, None)] * columns
+    found = minimize(loss, np.zeros(members + columns), jac=True, bounds=bounds).x
+    return found[:members], found[members:]

@@ -1,6 +1,11 @@
-"""Classification metrics with bootstrap intervals."""
+"""Classification metrics with bootstrap intervals, for two classes or more."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
+
+from misinfo_cli.learn.calibration import one_vs_rest, softmax
 
 HEADLINE = ("accuracy", "precision", "recall", "f1", "macro_f1", "roc_auc")
 DRAWS = 1000
@@ -11,39 +16,56 @@ _CELLS_AT_ONCE = 4_000_000
 def measure(
     targets: np.ndarray,
     verdicts: np.ndarray,
-    scores: np.ndarray,
+    probabilities: np.ndarray,
     groups: np.ndarray,
+    classes: Sequence[str],
     seed: int = 0,
 ) -> dict[str, float]:
-    """The headline metrics, their 95% intervals, each class's figures and the majority baseline.
+    """The headline metrics and MCC with 95% intervals, each class's figures, and the baseline.
 
-    The intervals resample whole groups, since one account's posts are not independent. They cover
-    the choice of test units, not of training units. What is undefined is NaN.
+    With two classes, precision, recall and F1 are the second's; with more, they and the AUC are
+    means over the classes. The intervals resample whole groups, since one account's posts are not
+    independent. They cover the choice of test units, not of training units. Undefined is NaN.
     """
-    point = {name: float(row[0]) for name, row in _metrics(targets, verdicts, scores).items()}
-    groups = np.unique(groups, return_inverse=True)[1]
-    size, random = groups.max() + 1, np.random.default_rng(seed)
-    step = max(1, _CELLS_AT_ONCE // len(targets))
-    # A perfect sample would otherwise claim certainty. As in Jeffreys' prior, each draw gets about
-    # half a unit more of each outcome: a hit and a miss for each class.
-    outcomes = np.array([[0, 0, 1, 1], [0, 1, 0, 1], [-np.inf, np.inf, -np.inf, np.inf]])
-    padded = [np.append(*pair) for pair in zip((targets, verdicts, scores), outcomes, strict=True)]
-    draws = []
-    for start in range(0, DRAWS, step):
-        picks = random.integers(size, size=(min(step, DRAWS - start), size))
-        weights = np.stack([np.bincount(pick, minlength=size) for pick in picks])[:, groups]
-        weights = np.hstack([weights, random.gamma(0.5, size=(len(picks), len(outcomes[0])))])
-        draws.append(_metrics(padded[0], padded[1], padded[2], weights))
+    count = len(classes)
+    found = _metrics(targets, verdicts, probabilities, np.ones((1, len(targets))), classes)
+    point = {name: float(values[0]) for name, values in found.items()}
+    # A perfect sample would otherwise claim certainty. As in Jeffreys' prior, each draw gets two
+    # units more, spread over every pair of a class and a verdict.
+    extra = np.divmod(np.arange(count**2), count)
+    padded = np.append(targets, extra[0]), np.append(verdicts, extra[1])
+    scores = np.vstack([probabilities, 3 * np.eye(count)[extra[1]] - 1])
+    random, draws = np.random.default_rng(seed), []
+    for weights in _resample(groups, random):
+        prior = random.gamma(2 / count**2, size=(len(weights), count**2))
+        draws.append(_metrics(*padded, scores, np.hstack([weights, prior]), classes))
 
     row = {name: point.pop(name) for name in HEADLINE}
-    for name in HEADLINE:
+    for name in (*HEADLINE, "mcc"):
+        value = row.setdefault(name, point.pop(name, np.nan))
         ends = np.quantile(np.concatenate([draw[name] for draw in draws]), [0.025, 0.975])
-        known = row[name] if size > 1 else np.nan
-        row[f"{name}_low"], row[f"{name}_high"] = (
-            np.minimum(ends[0], known),
-            np.maximum(ends[1], known),
-        )
+        known = value if len(np.unique(groups)) > 1 else np.nan
+        row[f"{name}_low"] = np.minimum(ends[0], known)
+        row[f"{name}_high"] = np.maximum(ends[1], known)
     return row | point
+
+
+def paired_difference(
+    differences: np.ndarray, groups: np.ndarray, seed: int = 0
+) -> dict[str, float]:
+    """The mean of each unit's difference between two methods, with its 95% interval."""
+    resampled = _resample(groups, np.random.default_rng(seed))
+    means = np.concatenate([weights @ differences / weights.sum(axis=1) for weights in resampled])
+    low, high = np.quantile(means, [0.025, 0.975])
+    return {"difference": differences.mean(), "difference_low": low, "difference_high": high}
+
+
+def merit(scores: np.ndarray, targets: np.ndarray) -> float:
+    """What tuning maximises: accuracy plus AUC, since accuracy alone is noisy."""
+    even, truths = np.ones((1, len(targets))), one_vs_rest(np.append(targets, scores.shape[1] - 1))
+    aucs = [roc_auc(truth[:-1], scores[:, n], even)[0] for n, truth in enumerate(truths)]
+    accuracy = (softmax(scores).argmax(axis=1) == targets).mean()
+    return float(accuracy + np.nan_to_num(aucs, nan=0.5).mean())
 
 
 def roc_auc(targets: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -59,26 +81,50 @@ def roc_auc(targets: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.
     return _ratio(wins, positives.sum(axis=1) * negatives.sum(axis=1))
 
 
+def _resample(groups: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Batches of bootstrap draws of whole groups, each as a weight for every unit."""
+    groups = np.unique(groups, return_inverse=True)[1]
+    size, step = groups.max() + 1, max(1, _CELLS_AT_ONCE // len(groups))
+    for start in range(0, DRAWS, step):
+        picks = random.integers(size, size=(min(step, DRAWS - start), size))
+        yield np.stack([np.bincount(pick, minlength=size) for pick in picks])[:, groups]
+
+
 def _metrics(
-    targets: np.ndarray, verdicts: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None
+    targets: np.ndarray,
+    verdicts: np.ndarray,
+    scores: np.ndarray,
+    weights: np.ndarray,
+    classes: Sequence[str],
 ) -> dict[str, np.ndarray]:
-    weights = np.ones((1, len(targets))) if weights is None else weights.astype(float)
-    tn, fp, fn, tp = (weights @ np.eye(4)[2 * targets.astype(int) + verdicts.astype(int)]).T
-    total = tn + fp + fn + tp
-    f1, negative_f1 = _ratio(2 * tp, 2 * tp + fp + fn), _ratio(2 * tn, 2 * tn + fp + fn)
-    return {
-        "accuracy": (tp + tn) / total,
-        "precision": _ratio(tp, tp + fp),
-        "recall": _ratio(tp, tp + fn),
-        "f1": f1,
-        "macro_f1": (f1 + negative_f1) / 2,
-        "roc_auc": roc_auc(targets, scores, weights),
-        "negative_precision": _ratio(tn, tn + fn),
-        "negative_recall": _ratio(tn, tn + fp),
-        "negative_f1": negative_f1,
-        "majority_accuracy": np.maximum(tp + fn, tn + fp) / total,
+    count, units = len(classes), np.arange(len(targets))
+    cells = np.ones(len(units)), (units, count * targets + verdicts)
+    confusion = weights @ sparse.csr_array(cells, shape=(len(units), count**2))
+    confusion = confusion.reshape(-1, count, count)
+    hits, true, given = np.einsum("dcc->dc", confusion), confusion.sum(2), confusion.sum(1)
+    total = true.sum(axis=1)
+    each = {
+        "precision": _ratio(hits, given),
+        "recall": _ratio(hits, true),
+        "f1": _ratio(2 * hits, true + given),
     }
+    covariance = hits.sum(axis=1) * total - (true * given).sum(axis=1)
+    variances = [total**2 - np.square(margin).sum(axis=1) for margin in (true, given)]
+    aucs = [roc_auc(targets == c, scores[:, c], weights) for c in range(count == 2, count)]
+    found = {
+        "accuracy": hits.sum(axis=1) / total,
+        "macro_f1": each["f1"].mean(axis=1),
+        "roc_auc": np.mean(aucs, axis=0),
+        "mcc": _ratio(covariance, np.sqrt(np.prod(variances, axis=0).clip(0))),
+    }
+    for name, values in each.items():
+        if count == 2:
+            found |= {name: values[:, 1], f"negative_{name}": values[:, 0]}
+        else:
+            found[name] = np.nan_to_num(values).mean(axis=1)
+            found |= {f"{name}_{label}": values[:, c] for c, label in enumerate(classes)}
+    return found | {"majority_accuracy": true.max(axis=1) / total}
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)

@@ -1,17 +1,16 @@
 """Fitted classifiers as plain arrays, which outlive any library's version.
 
-Each has `score(rows)`, which is above zero for the positive class. Their fields are part of the
-model file's format.
+Each has `decision_function(rows)`, which is above zero for the positive class. Their fields are
+part of the model file's format.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import logit
-
-from misinfo_cli.core.errors import InputError
 
 _CELLS_AT_ONCE = 4_000_000
 
@@ -19,7 +18,7 @@ _CELLS_AT_ONCE = 4_000_000
 class Predictor(Protocol):
     """A fitted classifier."""
 
-    def score(self, rows: np.ndarray) -> np.ndarray: ...
+    def decision_function(self, rows: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Linear:
     weights: np.ndarray
     bias: float
 
-    def score(self, rows: np.ndarray) -> np.ndarray:
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
         return rows @ self.weights + self.bias
 
 
@@ -54,11 +53,7 @@ class Trees:
         if (self.left[inner] <= inner).any() or (self.right[inner] <= inner).any():
             raise ValueError("a tree has a loop")
 
-    def first(self, count: int) -> "Trees":
-        """The model as it was with `count` trees."""
-        return replace(self, roots=self.roots[:count])
-
-    def score(self, rows: np.ndarray) -> np.ndarray:
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
         totals = np.concatenate([self._walk(part) for part in _parts(rows, len(self.roots))])
         return _odds(totals / len(self.roots)) if self.votes else totals
 
@@ -75,27 +70,46 @@ class Trees:
         return self.value[nodes].reshape(len(rows), len(self.roots)).sum(axis=1)
 
 
+def join_trees(trees: Sequence[tuple[Any, ...]], votes: bool) -> Trees:
+    """Each tree is its `left`, `right`, `feature`, `threshold` and `value`, numbered from 0."""
+    sizes = [len(tree[0]) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    left, right, feature, threshold, value = map(np.concatenate, zip(*trees, strict=True))
+    left, right = (np.where(side < 0, -1, side + np.repeat(roots, sizes)) for side in (left, right))
+    roots, left, right, feature = (a.astype(np.int32) for a in (roots, left, right, feature))
+    return Trees(roots, left, right, feature, threshold.astype(float), value.astype(float), votes)
+
+
 @dataclass(frozen=True)
 class Booster:
-    """LightGBM's own text format."""
+    """LightGBM's own text format. Importing LightGBM takes longer than most predictions do."""
 
     model: bytes
 
     @cached_property
-    def _booster(self) -> Any:
+    def _trees(self) -> Trees:
+        blocks = self.model.decode().partition("end of trees")[0].split("\nTree=")[1:]
+        return join_trees(list(map(_read_tree, blocks)), votes=False)
+
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
+        return self._trees.decision_function(rows)
+
+    def shap_values(self, rows: np.ndarray, threads: int = 1) -> np.ndarray:
+        """Exact. A row is one thread's work, so they do not depend on `threads`."""
         import lightgbm
 
-        try:
-            return lightgbm.Booster(model_str=self.model.decode())
-        except lightgbm.basic.LightGBMError as error:
-            raise InputError(f"The model's trees are damaged ({error}).") from error
+        booster = lightgbm.Booster(model_str=self.model.decode())
+        return np.asarray(booster.predict(rows, pred_contrib=True, num_threads=threads))[:, :-1]
 
-    def score(self, rows: np.ndarray) -> np.ndarray:
-        return self._booster.predict(rows, raw_score=True, num_threads=1)
 
-    def shapley(self, rows: np.ndarray, threads: int = 1) -> np.ndarray:
-        """Exact SHAP values. A row is one thread's work, so they do not depend on `threads`."""
-        return self._booster.predict(rows, pred_contrib=True, num_threads=threads)[:, :-1]
+def _read_tree(block: str) -> tuple[np.ndarray, ...]:
+    lines = dict(line.split("=") for line in block.splitlines() if "=" in line)
+    names = ("left_child", "right_child", "split_feature", "threshold", "leaf_value")
+    left, right, feature, threshold, leaves = (np.array(lines[n].split(), float) for n in names)
+    # LightGBM numbers the leaves apart, as -1, -2, …. Here they follow the splits.
+    left, right = (np.where(side < 0, len(side) - side - 1, side) for side in (left, right))
+    splits = [np.append(part, [-1] * len(leaves)) for part in (left, right, feature, threshold)]
+    return *splits, np.append(np.zeros(len(left)), leaves)
 
 
 @dataclass(frozen=True)
@@ -106,7 +120,7 @@ class Neighbours:
     targets: np.ndarray
     k: int
 
-    def score(self, rows: np.ndarray) -> np.ndarray:
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
         k = min(self.k, len(self.rows))
         nearest = [
             np.argpartition(_distances(part, self.rows), k - 1, axis=1)[:, :k]
@@ -124,7 +138,7 @@ class Kernel:
     gamma: float
     bias: float
 
-    def score(self, rows: np.ndarray) -> np.ndarray:
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
         kernels = (
             np.exp(-self.gamma * _distances(part, self.vectors))
             for part in _parts(rows, len(self.vectors))
@@ -140,7 +154,7 @@ class Gaussians:
     whiteners: np.ndarray
     bias: float
 
-    def score(self, rows: np.ndarray) -> np.ndarray:
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
         whiten = np.matmul if self.whiteners.ndim == 3 else np.multiply
         negative, positive = (
             np.square(whiten(rows - mean, whitener)).sum(axis=1)
@@ -157,11 +171,8 @@ class Perceptron:
     biases: np.ndarray
     output: Linear
 
-    def score(self, rows: np.ndarray) -> np.ndarray:
-        return self.output.score(np.maximum(rows @ self.weights + self.biases, 0))
-
-
-PREDICTORS = (Linear, Trees, Booster, Neighbours, Kernel, Gaussians, Perceptron)
+    def decision_function(self, rows: np.ndarray) -> np.ndarray:
+        return self.output.decision_function(np.maximum(rows @ self.weights + self.biases, 0))
 
 
 def _odds(shares: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -20,6 +21,8 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = COLOURS = (
     "#56B4E9",
     "#777777",
 )
+
+SHADES = LinearSegmentedColormap.from_list("shades", [BLUE, "white", RED])
 
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),

@@ -1,7 +1,6 @@
 """One self-contained HTML page: the finding, the charts, then what was run."""
 
 import base64
-import hashlib
 import io
 import platform
 import re
@@ -15,7 +14,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from misinfo_cli import __version__
-from misinfo_cli.io.output import as_text, atomic_path
+from misinfo_cli.io.display import shown_columns
+from misinfo_cli.io.hashes import describe_hash
+from misinfo_cli.io.output import atomic_path
 from misinfo_cli.report.charts import style
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "lightgbm", "spacy", "torch")
@@ -31,6 +32,8 @@ class Section:
     text: str = ""
     figure: Figure | None = None
     table: pd.DataFrame | None = None
+    #: Users' posts in pieces, each with its highlight: `for`, `against` or none.
+    quotes: Sequence[Sequence[tuple[str, str]]] = ()
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Page:
 
 def describe_run(command: str, inputs: Iterable[Path], seed: int | None) -> dict[str, str]:
     """What it takes to run the same again: the command, the inputs' hashes and the versions."""
-    run = {"Command": command} | {f"Input {path}": _hash(path) for path in inputs}
+    run = {"Command": command} | {f"Input {path}": describe_hash(path) for path in inputs}
     if seed is not None:
         run["Seed"] = str(seed)
     libraries = ", ".join(f"{name} {metadata.version(name)}" for name in _LIBRARIES)
@@ -57,7 +60,7 @@ def write_page(page: Page, path: Path, run: Mapping[str, str] | None = None) -> 
     """Write the page. It loads nothing from anywhere, and all text in it is escaped."""
     loader = jinja2.PackageLoader("misinfo_cli.report", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.filters.update(image=_image, rows=_rows)
+    environment.filters.update(image=_image, columns=_columns)
     with atomic_path(path) as partial:
         html = environment.get_template("page.html").render(page=page, run=run)
         partial.write_text(html, encoding="utf-8")
@@ -74,16 +77,6 @@ def save_figures(page: Page, folder: Path) -> None:
                 figure.savefig(partial, format=kind, dpi=300)
 
 
-def _hash(path: Path) -> str:
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
-    digest, files = hashlib.sha256(), [file for file in files if file.is_file()]
-    for file in files:
-        with file.open("rb") as stream:
-            while block := stream.read(1 << 20):
-                digest.update(block)
-    return f"SHA-256 {digest.hexdigest()}" if files else "a stream, not hashed"
-
-
 def _image(figure: Figure, narrow: bool = False) -> str:
     """A `narrow` chart is laid out again for a phone, where a shrunk one's text is too small."""
     drawn, width = io.BytesIO(), figure.get_figwidth()
@@ -94,8 +87,9 @@ def _image(figure: Figure, narrow: bool = False) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode()
 
 
-def _rows(table: pd.DataFrame) -> Iterable[Iterable[tuple[str, bool]]]:
-    """Each cell, and whether its column holds prose, which gets a line of its own on a phone."""
-    columns = [as_text(column).to_pylist() for _, column in table.round(3).items()]
-    prose = [any(len(cell) > _PROSE_CHARACTERS for cell in cells) for cells in columns]
-    return (zip(row, prose, strict=True) for row in zip(*columns, strict=True))
+def _columns(table: pd.DataFrame) -> list[tuple[str, list[str], bool]]:
+    """Each name, its cells, and whether they are prose, which gets a line of its own on a phone."""
+    return [
+        (name, cells, any(len(cell) > _PROSE_CHARACTERS for cell in cells))
+        for name, cells, _ in shown_columns(table)
+    ]

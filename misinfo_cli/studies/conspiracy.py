@@ -1,87 +1,114 @@
-"""Which authors write like conspiracy theorists? Emotions, idioms and linguistic features."""
+"""Who writes like a conspiracy theorist? Emotions, idioms and linguistic features."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
-from misinfo_cli.engine.settings import Settings
-from misinfo_cli.engine.study import Family, Method, Protocol, Study
+from misinfo_cli.engine.families import Family
+from misinfo_cli.engine.study import Method, PaperProtocol, Study
+from misinfo_cli.engine.units import PostFilter
 from misinfo_cli.features import linguistic, zero_shot
 from misinfo_cli.learn.classifiers import CLASSIFIERS
 from misinfo_cli.networks import hub
 from misinfo_cli.networks.zero_shot.student import BUNDLED_STUDENT
-from misinfo_cli.studies.shared import FEED, pin_tagger, text_methods
+from misinfo_cli.studies.conspiracy_figures import exhibits
+from misinfo_cli.studies.shared import FEED, TEXT_METHODS, TaggedFamily
 
 STATISTICS = ("mean", "median", "std", "min", "max", "q1", "q3")
 
 
-def _zero_shot_columns(group: str, settings: Settings) -> Sequence[str]:
-    idioms = settings.idioms
-    if idioms is None and settings.student and settings.scorer == "student":
-        idioms = zero_shot.student_idioms(settings.student)
-    return zero_shot.columns([group], idioms)
+@dataclass(frozen=True)
+class ZeroShot(Family):
+    """Emotions and idioms. Naming a `zero_shot_model` asks for the exact scorer."""
+
+    scorer: str | None = None
+    student: Path | None = None
+    idioms: tuple[str, ...] | None = None
+    zero_shot_model: str | None = None
+    zero_shot_revision: str | None = None
+    bfloat16: bool = False
+
+    @property
+    def _scorer(self) -> str:
+        return self.scorer or ("exact" if self.zero_shot_model else "student")
+
+    @property
+    def _model(self) -> str:
+        return self.zero_shot_model or hub.ZERO_SHOT_MODEL
+
+    def post_columns(self, group: str) -> Sequence[str]:
+        idioms = self.idioms
+        if idioms is None and self.student and self._scorer == "student":
+            idioms = zero_shot.student_idioms(self.student)
+        return zero_shot.columns([group], idioms)
+
+    def describe(self, posts: pd.DataFrame, jobs: int) -> pd.DataFrame:
+        return zero_shot.score_posts(
+            posts["text"].tolist(),
+            groups=self.groups,
+            scorer=self._scorer,
+            student=self.student,
+            model=self._model,
+            revision=self.zero_shot_revision,
+            idioms=self.idioms,
+            bfloat16=self.bfloat16,
+            jobs=jobs,
+        )
+
+    def pinned(self) -> Self:
+        if self._scorer == "exact":
+            return replace(self, zero_shot_revision=hub.revision(self._model))
+        return replace(self, student=Path(self.student or BUNDLED_STUDENT))
+
+    def scorer_name(self) -> str:
+        return self._model if self._scorer == "exact" else self._scorer
 
 
-def _score_phrases(posts: pd.DataFrame, settings: Settings, jobs: int) -> pd.DataFrame:
-    return zero_shot.score_posts(
-        posts["text"].tolist(),
-        groups=_ZERO_SHOT.chosen(settings),
-        scorer=settings.scorer,
-        student=settings.student,
-        model=settings.zero_shot_model,
-        revision=settings.zero_shot_revision,
-        idioms=settings.idioms,
-        bfloat16=settings.bfloat16,
-        jobs=jobs,
-    )
+@dataclass(frozen=True)
+class Linguistic(TaggedFamily):
+    """The paper's 72 linguistic features."""
+
+    def post_columns(self, group: str) -> Sequence[str]:
+        return linguistic.GROUPS[group]
+
+    def describe(self, posts: pd.DataFrame, jobs: int) -> pd.DataFrame:
+        texts = posts["text"].tolist()
+        return linguistic.describe_posts(texts, groups=self.groups, tagger=self.tagger, jobs=jobs)
+
+    def pinned(self) -> Self:
+        return self if self.groups == ("readability",) else super().pinned()
 
 
-def _pin_scorer(settings: Settings) -> Settings:
-    if settings.scorer == "exact":
-        return replace(settings, zero_shot_revision=hub.revision(settings.zero_shot_model))
-    return replace(settings, student=settings.student or BUNDLED_STUDENT)
+_LINGUISTIC = tuple(linguistic.GROUPS)
 
-
-def _describe_language(posts: pd.DataFrame, settings: Settings, jobs: int) -> pd.DataFrame:
-    texts, groups = posts["text"].tolist(), _LINGUISTIC.chosen(settings)
-    return linguistic.describe_posts(texts, groups=groups, tagger=settings.tagger, jobs=jobs)
-
-
-_ZERO_SHOT = Family(
-    zero_shot.GROUPS, _zero_shot_columns, _score_phrases, STATISTICS, pin=_pin_scorer
-)
-_LINGUISTIC: Family = Family(
-    tuple(linguistic.GROUPS),
-    lambda group, _: linguistic.GROUPS[group],
-    _describe_language,
-    STATISTICS,
-    pin=lambda given: given if _LINGUISTIC.chosen(given) == ["readability"] else pin_tagger(given),
-)
-_FAMILIES = (_ZERO_SHOT, _LINGUISTIC)
-_GROUPS = tuple(group for family in _FAMILIES for group in family.groups)
-
-CONSPIRACY = Study(
+STUDY = Study(
     name="conspiracy",
     unit="author",
-    families=(*_FAMILIES, FEED),
+    families=(
+        ZeroShot("zero-shot", zero_shot.GROUPS, STATISTICS),
+        Linguistic("linguistic", _LINGUISTIC, STATISTICS),
+        FEED,
+    ),
     methods={
         "paper": Method(
-            ("features",),
-            _GROUPS,
-            CLASSIFIERS,
-            settings={"undersample": True},
-            protocol=Protocol(
+            groups=(*zero_shot.GROUPS, *_LINGUISTIC),
+            classifiers=CLASSIFIERS,
+            options={"undersample": True, "english_only": True},
+            protocol=PaperProtocol(
                 test_share=0.15,
                 classifiers=tuple(CLASSIFIERS),
                 groups=("emotions", "idioms", "linguistic"),
             ),
         ),
-        **text_methods(_GROUPS),
+        **TEXT_METHODS,
     },
     feature_method="paper",
-    defaults=Settings(
-        reposts=False, english_only=True, min_posts=10, max_posts=100, masked_ngrams=True
-    ),
-    aliases={"linguistic": _LINGUISTIC.groups},
+    papers=("Unveiling Online Conspiracy Theorists: a Text-Based Approach and Characterization",),
+    author_filter=PostFilter(reposts=False, min_posts=10, max_posts=100),
+    per_post_if_needed=True,
+    aliases={"linguistic": _LINGUISTIC},
+    exhibits=exhibits,
 )

@@ -1,35 +1,52 @@
 """The declarations that several studies share."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Self
 
-from misinfo_cli.engine.settings import Settings
-from misinfo_cli.engine.study import Method, simple_family
+from misinfo_cli.engine.families import Family, simple_family
+from misinfo_cli.engine.members import EmbeddingMember, NgramMember, TransformerMember
+from misinfo_cli.engine.study import Method
 from misinfo_cli.features import feed
-from misinfo_cli.learn.classifiers import Classifier, lightgbm
-from misinfo_cli.networks.tagger.tagging import BUNDLED_TAGGER
+from misinfo_cli.learn.classifiers import LIGHTGBM, Classifier
+from misinfo_cli.learn.ngram_svm import Weighting
 
 FEED = simple_family("feed", feed.COLUMNS, feed.describe, statistics=("mean", "std"))
 
+_NGRAMS = {
+    "ngrams": NgramMember(),
+    "presence": NgramMember(weighting=Weighting("binary", idf=False, contrast=1), posts_only=True),
+}
+# Not tuned: with a few hundred authors that would chase noise.
+_BOOSTED = {"n_estimators": 120, "learning_rate": 0.08, "num_leaves": 10, "extra_trees": True}
 
-def text_methods(groups: tuple[str, ...], **boosting: Any) -> Mapping[str, Method]:
-    """The stack, over a study's `groups` and the feed statistics, and the transformer.
+#: The methods of every study. Each member says for which units it is worth its time.
+TEXT_METHODS: Mapping[str, Method] = {
+    "stack": Method(
+        {
+            **_NGRAMS,
+            "embeddings": EmbeddingMember(slow=True),
+            "transformer": TransformerMember(slow=True, quick=True),
+        },
+        ("feed",),
+        {"lightgbm": Classifier(LIGHTGBM, parameters=_BOOSTED, scaling=None)},
+    ),
+    "ngrams": Method(_NGRAMS),
+    "transformer": Method({"transformer": TransformerMember(), **_NGRAMS}),
+}
 
-    The stack's members are not tuned: with a few hundred authors that would chase noise.
-    """
-    settings = {"extra_trees": True, "num_leaves": 8, "trees": 200} | boosting
-    boosted = Classifier(lightgbm, [{name: [value] for name, value in settings.items()}], None)
-    members = ("features", "characters", "words", "embeddings")
-    return {
-        "stack": Method(members, (*groups, "feed"), {"lightgbm": boosted}),
-        "transformer": Method(("transformer",)),
-    }
 
+@dataclass(frozen=True)
+class TaggedFamily(Family):
+    """A family that needs the tagger."""
 
-def pin_tagger(settings: Settings) -> Settings:
-    """Name the bundled tagger, unless another was chosen."""
-    if isinstance(settings.tagger, str) and Path(settings.tagger).is_dir():
-        return replace(settings, tagger=str(Path(settings.tagger).resolve()))
-    return replace(settings, tagger=settings.tagger or BUNDLED_TAGGER)
+    #: A file like the bundled tagger's, or a spaCy model's name or folder.
+    tagger: Path | str | None = None
+
+    def pinned(self) -> Self:
+        from misinfo_cli.networks.tagger.tagging import BUNDLED_TAGGER
+
+        if isinstance(self.tagger, str) and Path(self.tagger).is_dir():
+            return replace(self, tagger=str(Path(self.tagger).resolve()))
+        return replace(self, tagger=self.tagger or BUNDLED_TAGGER)

@@ -40,17 +40,37 @@ class Counts:
 
     def align(self, keys: np.ndarray, values: np.ndarray) -> np.ndarray:
         """`values`, which go with the sorted `keys`, for each column; 0 for the others."""
-        aligned = np.zeros(len(self.keys), values.dtype)
-        if len(self.keys):
-            places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-            shared = self.keys[places] == keys
-            aligned[places[shared]] = values[shared]
-        return aligned
+        return align(keys, values, self.keys)
+
+
+def align(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The value of each `wanted` key, or 0. Both sets of keys are sorted."""
+    aligned = np.zeros(len(wanted), values.dtype)
+    if len(wanted):
+        places = np.searchsorted(wanted, keys).clip(max=len(wanted) - 1)
+        shared = wanted[places] == keys
+        aligned[places[shared]] = values[shared]
+    return aligned
+
+
+def stack(parts: Sequence[Counts]) -> Counts:
+    """Several sets of units as one."""
+    keys, blocks = np.unique(np.concatenate([part.keys for part in parts])), []
+    for part in parts:
+        columns = np.searchsorted(keys, part.keys)[part.matrix.indices].astype(np.int32)
+        layout = part.matrix.data, columns, part.matrix.indptr.astype(np.int32)
+        blocks.append(sparse.csr_array(layout, shape=(part.matrix.shape[0], len(keys))))
+    return Counts(keys, sparse.vstack(blocks, format="csr"))
 
 
 def tokens(text: str) -> list[str]:
     """Words and marks, in lower case."""
-    return [token.lower() for token in _TOKEN.findall(text)]
+    return list(map(str.lower, _TOKEN.findall(text)))
+
+
+def token_starts(text: str) -> list[int]:
+    """Where each of the `tokens` begins."""
+    return [token.start() for token in _TOKEN.finditer(text)]
 
 
 def kind_of(keys: np.ndarray) -> np.ndarray:
@@ -84,29 +104,24 @@ def count(symbols: Symbols, sizes: Sizes, units: np.ndarray, n_units: int) -> Co
     return Counts(np.concatenate(all_keys), sparse.hstack(blocks, format="csc").tocsr())
 
 
-def spell(wanted: np.ndarray, symbols: Symbols) -> dict[int, tuple[str, int]]:
-    """For each wanted key that occurs: its n-gram, and the first post that has it."""
-    owners, units = np.zeros(len(wanted), int), np.zeros(len(symbols[CHARS]), int)
-    found = spell_by_unit(wanted, owners, symbols, units)
-    return {key: spelled for (key, _), spelled in found.items()}
+def spread(
+    values: sparse.csr_array, counts: Counts, symbols: Symbols, sizes: Sizes, units: np.ndarray
+) -> dict[int, np.ndarray]:
+    """Share each unit's value for an n-gram evenly among its occurrences and their symbols.
 
-
-def spell_by_unit(
-    wanted: np.ndarray, owners: np.ndarray, symbols: Symbols, units: np.ndarray
-) -> dict[tuple[int, int], tuple[str, int]]:
-    """`spell` for pairs of a key and the unit to find it in; `units` gives each post's."""
-    kinds, sought = kind_of(wanted), _pairs(wanted, owners)
-    sizes = {kind: np.unique(size_of(wanted[kinds == kind])) for kind in np.unique(kinds).tolist()}
-    found = {}
+    `values` has the layout of `counts`. Each kind gets a number for every symbol of every post.
+    """
+    rows = np.repeat(np.arange(values.shape[0]), np.diff(values.indptr))
+    known = pd.Index(_pairs(counts.keys[values.indices], rows))
+    each = values.data / counts.matrix.data
+    lengths = {kind: np.fromiter(map(len, symbols[kind]), int) for kind in sizes}
+    totals = {kind: np.zeros(lengths[kind].sum()) for kind in sizes}
     for kind, size, keys, posts, offsets in _grams(symbols, sizes):
-        pairs = _pairs(keys, units[posts])
-        hits = np.flatnonzero(pd.Index(pairs).isin(sought))
-        for hit in hits[np.unique(pairs[hits], return_index=True)[1]]:
-            post = int(posts[hit])
-            gram = symbols[kind][post][offsets[hit] : offsets[hit] + size]
-            text = ("" if kind == CHARS else " ").join(gram)
-            found[int(keys[hit]), int(units[post])] = text, post
-    return found
+        parts = each[known.get_indexer(_pairs(keys, units[posts]))] / size
+        starts = (lengths[kind].cumsum() - lengths[kind])[posts] + offsets
+        for step in range(size):
+            totals[kind][starts + step] += parts
+    return totals
 
 
 def _pairs(keys: np.ndarray, units: np.ndarray) -> np.ndarray:

@@ -97,7 +97,7 @@ def test_the_stack_takes_the_languages_that_the_paper_leaves_out(misinfo, save):
     options = "--method", "paper,stack", "--encoder", "none"
     result = misinfo("hkfake", "evaluate", save(posts), *options, *QUICK)
     assert result.table["n"].tolist() == [108, 120]
-    assert "--method paper left out 12 posts" in result.err
+    assert "Left out 12 posts: 12 not in English" in result.err
 
 
 def test_a_features_table_with_an_added_column(misinfo, save, tmp_path):
@@ -157,8 +157,8 @@ def test_fewer_posts_score_worse():
     ("change", "message"),
     [
         (lambda t: t.assign(label="fake"), "only one class"),
-        (lambda t: t.drop(columns="label"), "--labels FILE"),
-        (lambda t: t.assign(label=t["user"].str[-1]), "--label-map"),
+        (lambda t: t.drop(columns="label"), "--labels"),
+        (lambda t: t.assign(label=t["id"]), "--label-map"),
         (lambda t: t.replace({"label": {"fake": "a", "real": "b"}}), "--positive"),
         (lambda t: t.replace({"label": {"fake": "false", "real": "true"}}), "--positive"),
         (lambda t: t[:60], "Too few accounts"),

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from misinfo_cli.engine import corpus, study
+from misinfo_cli.engine import chunks, families
 from misinfo_cli.studies.synthetic import conspiracy_posts, event_posts, spreader_posts
 
 FEED = ("conspiracy", "features", "--groups", "feed")
@@ -12,9 +12,9 @@ def test_conspiracy_has_the_papers_868_columns_and_124_a_post(misinfo, save):
     path = save(conspiracy_posts(authors=2))
     authors = misinfo("conspiracy", "features", path).table.set_index("id")
     posts = misinfo("conspiracy", "features", path, "--per-post").table
-    assert authors.shape == (2, 1 + 868)
+    assert authors.shape == (2, 1 + 868 + 2)
     assert list(posts.columns[:3]) == ["id", "label", "emotion_anger"]
-    assert posts.shape == (30, 2 + 124)
+    assert posts.shape == (30, 2 + 124 + 3)
     own = posts["idiom_wake_up"][:15]
     summary = authors.iloc[0].filter(like="idiom_wake_up_").tolist()
     assert summary == pytest.approx(
@@ -66,8 +66,8 @@ def test_preprocessing_is_the_papers_and_each_drop_is_counted(misinfo, save):
 def test_chunks_change_nothing(misinfo, save, monkeypatch, command, posts):
     path = save(posts.sample(frac=1, random_state=0))
     whole = misinfo(*command, path).table
-    monkeypatch.setattr(corpus, "CHUNK_POSTS", 23)
-    monkeypatch.setattr(study, "_POSTS_A_TASK", 7)
+    monkeypatch.setattr(chunks, "CHUNK_CHARACTERS", 2300)
+    monkeypatch.setattr(families, "_POSTS_A_TASK", 7)
     pd.testing.assert_frame_equal(misinfo(*command, path).table, whole)
 
 
@@ -78,7 +78,7 @@ def test_authors_are_needed_except_per_post(misinfo):
 
 def test_no_usable_author_gives_the_header_alone(misinfo):
     result = misinfo("conspiracy", "features", "-", stdin="user,text\na,hello there\n")
-    assert result.table.shape == (0, 1 + 868)
+    assert result.table.shape == (0, 1 + 868 + 2)
 
 
 def test_phrases_that_the_bundled_student_lacks_need_another_scorer(misinfo, tmp_path):
@@ -93,7 +93,7 @@ def test_phrases_that_the_bundled_student_lacks_need_another_scorer(misinfo, tmp
 def test_hkfake_has_37_features(misinfo):
     assert misinfo("hkfake", "features", "-", stdin="text\nNA\nWhat?! 香港\n").table.shape == (
         2,
-        1 + 37,
+        1 + 37 + 3,
     )
 
 

@@ -1,6 +1,10 @@
+import hashlib
 import json
+import os
 import pickle
 import random
+import re
+import threading
 import zipfile
 from pathlib import Path
 
@@ -26,7 +30,7 @@ def test_files_of_every_format_predict_as_they_did(misinfo, path, monkeypatch):
     on_network = path.stem.endswith(("embeddings", "transformer", "personality"))
     drift = (found.pop("probability") - expected.pop("probability")).abs()
     assert drift.mean() < (0.01 if on_network else 1e-5)
-    assert (found == expected)["prediction"].mean() > 0.95 or found.equals(expected)
+    assert (found.fillna("") == expected.fillna("")).mean().min() > 0.95
 
 
 def test_saving_is_repeatable_and_loses_nothing(author_model, tmp_path):
@@ -37,7 +41,7 @@ def test_saving_is_repeatable_and_loses_nothing(author_model, tmp_path):
 def test_the_file_carries_the_tagger(tmp_path):
     options = {"groups": ["parts-of-speech"], "classifier": "logistic", "jobs": 1}
     api.train(api.HKFAKE, event_posts(authors=6), **options).save(tmp_path / "m")
-    carried = api.load_model(tmp_path / "m").settings.tagger
+    carried = api.load_model(tmp_path / "m").members[0].families[0].tagger
     assert carried != BUNDLED_TAGGER
     assert carried.read_bytes() == BUNDLED_TAGGER.read_bytes()
 
@@ -57,9 +61,9 @@ def test_a_pickle_is_never_opened(misinfo, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 99', "Upgrade"),
-        ('"is": "Linear"', '"is": "os.system"', "damaged"),
-        ('"study": "hkfake"', '"study": "conspiracy"', "misinfo conspiracy"),
+        ('"format_version": 2', '"format_version": 99', "Upgrade"),
+        ('"is": "linear"', '"is": "os.system"', "damaged"),
+        ('"study": "hkfake"', '"study": "os"', "Unknown study"),
     ],
 )
 def test_manifests_that_are_refused(misinfo, post_model, tmp_path, old, new, message):
@@ -85,3 +89,34 @@ def test_a_damaged_file_is_refused_or_unharmed(post_model, tmp_path):
         else:
             assert (tmp_path / "again").read_bytes() == sound
     assert refused > 100
+
+
+def test_another_studys_model_is_named(misinfo, post_model):
+    assert "misinfo hkfake" in misinfo("conspiracy", "predict", post_model, "-", stdin=POSTS).err
+
+
+def test_a_model_may_come_through_a_pipe(post_model, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[post_model.read_bytes()], daemon=True).start()
+    assert api.load_model(pipe).study == "hkfake"
+
+
+def test_a_format_1_model_judges_everything_and_can_be_saved_again(misinfo, tmp_path):
+    old = GOLDEN / "format1-logistic.model"
+    result = misinfo("hkfake", "predict", old, "-", stdin="text\nHappy birthday mum!\n")
+    assert result.table["probability"].notna().all()
+    assert "Retraining would add" in result.err
+    api.load_model(old).save(tmp_path / "new")
+    assert (
+        misinfo("hkfake", "predict", tmp_path / "new", "-", stdin="text\nHappy birthday mum!\n").out
+        == result.out
+    )
+
+
+def test_info_gives_the_inputs_hash_the_seed_and_held_out_scores(misinfo, save, tmp_path):
+    path = save(event_posts(authors=12))
+    misinfo("hkfake", "train", path, "--method", "ngrams", "--seed", 7, "-o", tmp_path / "m")
+    info = misinfo("models", "info", tmp_path / "m").table.set_index("property")["value"]
+    assert hashlib.sha256(path.read_bytes()).hexdigest() in info["input posts.csv"]
+    assert (info["format"], info["seed"]) == ("2", "7")
+    assert re.fullmatch(r"0\.[89]\d\d \(0\.\d+–0\.\d+\)", info["held-out accuracy"])

@@ -41,13 +41,17 @@ def test_every_commands_page(misinfo, tmp_path, study, posts, titles):
         result = misinfo(*command, "--report", tmp_path / "page.html")
         assert result.code == 0, result.err
         html = (tmp_path / "page.html").read_text()
-        assert ("scored by: student" in html) == (command[0] == "conspiracy")
+        assert ("scored by student" in html) == (command[0] == "conspiracy")
+        assert "<h2>Methods</h2>" in html
         return html
 
     quick = "--classifier", "logistic", "--jobs", 1
     evaluation = page(study, "evaluate", path, *quick)
     assert all(title in evaluation for title in [*titles, "was right for", "SHA-256", "Seed"])
     assert "leans most on" in page(study, "train", path, "-o", model, *quick)
-    assert "with their reasons" in page(study, "explain", model, path, "--jobs", 1)
-    assert "resemble the class" in page(study, "predict", model, path, "-o", verdicts, "--jobs", 1)
-    assert "was right for" in page("score", verdicts, path)
+    assert "add up to the log-odds" in page(study, "explain", model, path, "--jobs", 1)
+    assert "like the training data" in page(
+        study, "predict", model, path, "-o", verdicts, "--jobs", 1
+    )
+    assert "Confusion matrix" in page("score", verdicts, path)
+    assert "95% interval" in page(study, "estimate", model, path, "--by", "label", "--jobs", 1)

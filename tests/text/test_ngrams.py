@@ -1,6 +1,7 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,26 +17,37 @@ def test_counts_equal_plain_counting(posts):
     sizes = {CHARS: (1, 2, 5), WORDS: (1, 2)}
     counts = ngrams.count(symbols, sizes, units, 3)
     assert (np.diff(counts.keys.astype(np.int64)) > 0).all()
-    spelled = ngrams.spell(counts.keys, symbols)
-    kinds = ngrams.kind_of(counts.keys)
     for unit, row in enumerate(counts.matrix.toarray()):
         expected = Counter(
-            (kind, ("" if kind == CHARS else " ").join(post[at : at + size]))
+            _key(kind, post[at : at + size])
             for kind in sizes
             for owner, post in zip(units, symbols[kind], strict=True)
             for size in sizes[kind]
             for at in range(len(post) - size + 1)
             if owner == unit
         )
-        found = {(kinds[at], spelled[counts.keys[at]][0]): row[at] for at in np.flatnonzero(row)}
-        assert found == expected
+        assert {counts.keys[at]: row[at] for at in np.flatnonzero(row)} == expected
+    spread = ngrams.spread(counts.matrix, counts, symbols, sizes, units)
+    assert sum(values.sum() for values in spread.values()) == pytest.approx(counts.matrix.sum())
 
 
-def test_each_unit_is_shown_its_own_first_post_with_a_gram():
-    symbols, units = {CHARS: ["ab", "b", "cb", "ab", "ab"]}, np.array([0, 1, 1, 1, 1])
-    keys = ngrams.count({CHARS: ["ab"]}, {CHARS: [2]}, np.array([0]), 1).keys
-    spelled = ngrams.spell_by_unit(keys.repeat(3), np.arange(3), symbols, units)
-    assert spelled == {(keys[0], 0): ("ab", 0), (keys[0], 1): ("ab", 3)}
+def _key(kind, gram):
+    return ngrams.count({kind: [gram]}, {kind: [len(gram)]}, np.array([0]), 1).keys[0]
+
+
+def test_an_ngrams_value_goes_to_the_symbols_that_it_lies_in():
+    symbols, sizes, units = {CHARS: ["abc", "xab"]}, {CHARS: [2]}, np.array([0, 0])
+    counts = ngrams.count(symbols, sizes, units, 1)
+    values = counts.matrix.copy()
+    values.data = np.where(counts.keys[values.indices] == _key(CHARS, "ab"), 4.0, 0.0)
+    assert ngrams.spread(values, counts, symbols, sizes, units)[CHARS].tolist() == [
+        1,
+        1,
+        0,
+        0,
+        1,
+        1,
+    ]
 
 
 def test_tokens_keep_masks_and_split_chinese():
