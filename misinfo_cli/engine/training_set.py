@@ -195,6 +195,6 @@ def _require_units(units: Units, classes: Sequence[str], least: int, foreign: bo
     if foreign:
         advice = "The paper's features are for English only; the default method takes any language."
     raise InputError(
-        f"Too few {units.kind}s: the class {classes[int(counts.argmin())]!r} has {count} that can be "
-        f"used, and needs {least}. {advice}"
+        f"Too few {units.kind}s: the class {classes[int(counts.argmin())]!r} has {count} that can "
+        f"be used, and needs {least}. {advice}"
     )

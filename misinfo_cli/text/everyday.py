@@ -23,10 +23,13 @@ _MARKS = EMOJI
 
 def count_tokens(texts: Sequence[str], units: np.ndarray, n_units: int) -> Counts:
     """Each unit's words and marks. Links and mentions differ by export, so they are left out."""
-    posts = [ngrams.tokens(strip_entities(text.removeprefix("RT "))) for text in texts]
+    texts = [text.removeprefix("RT ") for text in texts]
+    tokens = cache(lambda run: ngrams.tokens(run if run.isalpha() else strip_entities(run)))
     symbols = {
-        WORDS: [[token for token in post if token[0].isalpha()] for post in posts],
-        _MARKS: [[token for token in post if not token[0].isalpha()] for post in posts],
+        WORDS: ngrams.code_tokens(texts, lambda run: [t for t in tokens(run) if t[0].isalpha()]),
+        _MARKS: ngrams.code_tokens(
+            texts, lambda run: [t for t in tokens(run) if not t[0].isalpha()]
+        ),
     }
     return ngrams.count(symbols, {WORDS: [1], _MARKS: [1]}, units, n_units)
 

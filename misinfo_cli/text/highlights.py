@@ -52,8 +52,8 @@ def word_totals(
     # The spaces after a word go with it, and those that open a text with its first word.
     opening = words["start"].where(words["post"].duplicated(), 0) + starts[words["post"]]
     words["total"] = np.add.reduceat(by_character, opening.to_numpy()) if rows else 0.0
-    if ngrams.EMOJI in values:
-        emoji = [(post, mark) for post, marks in enumerate(symbols[ngrams.EMOJI]) for mark in marks]
+    if isinstance(found := symbols.get(ngrams.EMOJI), Sequence):
+        emoji = [(post, mark) for post, marks in enumerate(found) for mark in marks]
         apart = pd.DataFrame(emoji, columns=["post", "word"]).astype({"post": int})
         words = pd.concat([words, apart.assign(total=values[ngrams.EMOJI])], ignore_index=True)
     return words[["post", "word", "total"]]

@@ -6,12 +6,14 @@ hash and the tokens must never change.
 
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 CHARS, WORDS, EMOJI = KINDS = range(3)
@@ -22,8 +24,17 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 #: A Chinese character, a mask or a word, or any other mark.
 _TOKEN = re.compile(r"[一-鿿]|#[A-Z]+#|[^\W一-鿿]+(?:['’][a-z]+)?|\S")
 
-#: For each kind, a post's text (characters) or its tokens.
-Symbols = Mapping[int, Sequence[Sequence[str]]]
+
+@dataclass(frozen=True)
+class Coded:
+    """Posts' symbols as numbers, one post after another, and how many each post has."""
+
+    codes: np.ndarray
+    lengths: np.ndarray
+
+
+#: For each kind, each post's text (characters) or its tokens.
+Symbols = Mapping[int, Sequence[Sequence[str]] | Coded]
 #: For each kind, the sizes to count.
 Sizes = Mapping[int, Iterable[int]]
 
@@ -66,6 +77,17 @@ def stack(parts: Sequence[Counts]) -> Counts:
 def tokens(text: str) -> list[str]:
     """Words and marks, in lower case."""
     return list(map(str.lower, _TOKEN.findall(text)))
+
+
+def code_tokens(texts: Sequence[str], split: Callable[[str], Sequence[str]] = tokens) -> Coded:
+    """`split` of each text. It must find no token across a space, for it sees each run once."""
+    runs = pc.utf8_split_whitespace(pa.array(texts, pa.large_string()))
+    encoded = runs.flatten().dictionary_encode()
+    own, places = _code(list(map(split, encoded.dictionary.to_pylist())), WORDS), encoded.indices
+    sizes, starts = own.lengths[places], (own.lengths.cumsum() - own.lengths)[places]
+    ends = np.append(0, sizes.cumsum())
+    codes = own.codes[np.repeat(starts - ends[:-1], sizes) + np.arange(ends[-1])]
+    return Coded(codes, np.diff(ends[runs.offsets]))
 
 
 def token_starts(text: str) -> list[int]:
@@ -114,9 +136,10 @@ def spread(
     rows = np.repeat(np.arange(values.shape[0]), np.diff(values.indptr))
     known = pd.Index(_pairs(counts.keys[values.indices], rows))
     each = values.data / counts.matrix.data
-    lengths = {kind: np.fromiter(map(len, symbols[kind]), int) for kind in sizes}
+    coded = {kind: _code(symbols[kind], kind) for kind in sizes}
+    lengths = {kind: coded[kind].lengths for kind in sizes}
     totals = {kind: np.zeros(lengths[kind].sum()) for kind in sizes}
-    for kind, size, keys, posts, offsets in _grams(symbols, sizes):
+    for kind, size, keys, posts, offsets in _grams(coded, sizes):
         parts = each[known.get_indexer(_pairs(keys, units[posts]))] / size
         starts = (lengths[kind].cumsum() - lengths[kind])[posts] + offsets
         for step in range(size):
@@ -134,11 +157,11 @@ def _grams(
     """For each kind and size, in the keys' order: every n-gram's key, post and place in it."""
     for kind in sorted(sizes):
         wanted = set(map(int, sizes[kind]))
-        lengths = np.fromiter(map(len, symbols[kind]), np.int64, len(symbols[kind]))
+        coded = _code(symbols[kind], kind)
+        codes, lengths = coded.codes, coded.lengths
         posts = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
         offsets = (np.arange(len(posts)) - (lengths.cumsum() - lengths)[posts]).astype(np.int32)
         room = lengths.astype(np.int32)[posts] - offsets
-        codes = _codes(symbols[kind], kind)
         hashes = np.zeros(len(codes), np.uint64)
         for size in range(1, max(wanted) + 1):
             rolling = hashes[: max(0, len(codes) - size + 1)]
@@ -152,14 +175,17 @@ def _grams(
                 yield kind, size, keys, posts[whole], offsets[whole]
 
 
-def _codes(posts: Sequence[Sequence[str]], kind: int) -> np.ndarray:
+def _code(posts: Sequence[Sequence[str]] | Coded, kind: int) -> Coded:
+    if isinstance(posts, Coded):
+        return posts
+    lengths = np.fromiter(map(len, posts), np.int64, len(posts))
     if kind == CHARS:
         text = "".join(posts).encode("utf-32-le", "surrogatepass")  # type: ignore[arg-type]
-        return np.frombuffer(text, np.uint32).astype(np.uint64) + np.uint64(1)
+        return Coded(np.frombuffer(text, np.uint32).astype(np.uint64) + np.uint64(1), lengths)
     places, words = pd.factorize(np.fromiter(chain.from_iterable(posts), object))
     encoded = (word.encode(errors="surrogatepass") for word in words)
     hashes = [zlib.crc32(word) << 32 | zlib.adler32(word) for word in encoded]
-    return np.array(hashes, np.uint64)[places]
+    return Coded(np.array(hashes, np.uint64)[places], lengths)
 
 
 def _run_starts(values: np.ndarray) -> np.ndarray:

@@ -68,3 +68,12 @@ def test_near_copies_meet_and_others_do_not():
     )
     assert groups[0] == groups[1] == groups[2]
     assert len(set(groups)) == 4
+
+
+@given(st.lists(st.text("aB' é😀港#URL\t\x1f\xa0\u2028\u200b", max_size=20), min_size=1))
+def test_tokens_found_run_by_run_are_those_of_the_whole_text(texts):
+    units, sizes = np.arange(len(texts)), {WORDS: (1, 2)}
+    quick = ngrams.count({WORDS: ngrams.code_tokens(texts)}, sizes, units, len(texts))
+    plain = ngrams.count({WORDS: list(map(ngrams.tokens, texts))}, sizes, units, len(texts))
+    assert quick.keys.tolist() == plain.keys.tolist()
+    assert (quick.matrix != plain.matrix).nnz == 0

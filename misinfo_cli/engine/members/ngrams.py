@@ -66,7 +66,7 @@ class NgramView:
         spaced = [f" {' '.join(text.split())} " for text in texts]
         # İ is the one letter whose lower case is longer, which would shift the places after it.
         chars = [text.replace("İ", "i").lower() for text in spaced] if self.lowercase else spaced
-        return spaced, {CHARS: chars, WORDS: list(map(ngrams.tokens, spaced))}
+        return spaced, {CHARS: chars, WORDS: ngrams.code_tokens(spaced)}
 
 
 @dataclass(frozen=True, kw_only=True)

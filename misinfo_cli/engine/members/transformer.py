@@ -96,7 +96,6 @@ class TransformerMember(Member):
             "model": self.encoder,
             "revision": self.revision,
             "recipe": recipe,
-            "jobs": units.jobs,
         }
 
     def _post_scores(self, units: Units) -> np.ndarray:
