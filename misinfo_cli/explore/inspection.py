@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.header import BATCH_ROWS
@@ -43,21 +44,12 @@ class Inspection:
 
 def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
     """Check posts. Duplicates are counted, and then left out as a study leaves them out."""
-    needed, hint, batches = ["id", "user", "time", "lang", "text", "is_repost", "label"], "", []
-    for batch in read_posts(inputs, reading):
-        hint = hint if batches else no_labels_hint(batch)
-        batches.append(batch[needed])
-    read = pd.concat(batches, ignore_index=True)
-    if read.empty:
-        raise InputError("The input holds no posts.")
-    # Numbers stand for the texts from here on, so that no step copies them all.
-    numbers, texts = pd.factorize(read["text"])
-    read = read.assign(length=read["text"].str.len(), text=numbers)
-    del batches
-    written = read[(texts.str.strip() != "")[numbers]]
+    read, texts, hint = _read(inputs, reading)
+    written = read[~(texts.str.isspace() | (texts == ""))[read["text"]]]
     conflicts = _conflicts(written[written["label"] != ""], texts)
 
     posts = written.drop_duplicates(["id", "text"])
+    pa.default_memory_pool().release_unused()
     posts = posts.assign(copy=copy_groups(texts.array)[posts["text"]])
     labelled = posts[posts["label"] != ""]
     words, marks = _giveaways(labelled, texts, _words), _giveaways(labelled, texts, _punctuation)
@@ -76,6 +68,20 @@ def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
     languages = pd.crosstab(posts["lang"], posts["label"].replace("", "(none)"))
     languages = languages.loc[languages.sum(axis=1).sort_values(ascending=False).index]
     return Inspection(table, classes, languages, words, marks, conflicts, per_author)
+
+
+def _read(inputs: Inputs, reading: Reading | None) -> tuple[pd.DataFrame, pd.Index, str]:
+    """The posts, in which a number stands for each text; the texts; and where labels may be."""
+    hint, batches = "", list[pd.DataFrame]()
+    for batch in read_posts(inputs, reading):
+        hint = hint if batches else no_labels_hint(batch)
+        batches.append(batch[["id", "user", "time", "lang", "text", "is_repost", "label"]])
+    read = pd.concat(batches, ignore_index=True)
+    if read.empty:
+        raise InputError("The input holds no posts.")
+    pa.default_memory_pool().release_unused()
+    numbers, texts = pd.factorize(read["text"])
+    return read.assign(length=read["text"].str.len(), text=numbers), texts, hint
 
 
 def _conflicts(labelled: pd.DataFrame, texts: pd.Index) -> pd.DataFrame:

@@ -93,6 +93,11 @@ class Conversion:
             line += f"; no {', '.join(empty)}"
         if line not in self._announced:
             log.info(f"{batch.name}: {line.removeprefix('; ')}.")
+            if "id" in filled and 2 * cells[roles.id].nunique() < cells[roles.text[-1]].nunique():
+                log.warning(
+                    f"{batch.name}: {roles.id!r} is the same for different posts. "
+                    'Choose another with `id_column=`, or give `id_column="none"`.'
+                )
             for role, close in roles.doubts.items():
                 log.warning(
                     f"{batch.name}: the {role} could be {' or '.join(map(repr, close[:4]))}, "
@@ -152,13 +157,11 @@ def _texts(cells: pd.DataFrame, roles: Roles, where: str, mended: Counter[str]) 
 
 
 def _joined(parts: tuple[str, ...]) -> str:
-    """A body that starts with its title does not get it twice."""
-    kept = [
-        part
-        for part, later in zip(parts, [*parts[1:], ""], strict=True)
-        if not later.startswith(part)
-    ]
-    return "\n\n".join(kept)
+    """A body that starts with its title, which may be cut, does not get it twice."""
+    pairs = zip(parts, [*parts[1:], ""], strict=True)
+    return "\n\n".join(
+        part for part, later in pairs if not later.startswith(part.rstrip(".… ") or part)
+    )
 
 
 def _reposts(cells: pd.DataFrame, texts: pd.Series) -> pd.Series:

@@ -44,7 +44,7 @@ class RepeatedHeaders:
             cells = [cell.strip('\ufeff" ') for cell in frame.iloc[row].tolist()]
             shared = len(self._words.intersection(cells))
             if cells == self._titles or shared > max(1, len(self._words) / 2):
-                yield row, cells
+                yield int(row), cells
 
     def _follow(self, cells: list[str], line: int) -> None:
         if cells == self._titles:

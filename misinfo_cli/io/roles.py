@@ -70,9 +70,10 @@ class _Finder:
 
     def roles(self) -> Roles:
         reading = self._reading
-        given = {"id": reading.id_column, "user": reading.user_column, "time": reading.time_column}
-        given["label"] = reading.label_column if reading.labels is None else None
-        given = {role: name for role, name in given.items() if name is not None}
+        options = {"id": reading.id_column, "user": reading.user_column}
+        options["time"] = reading.time_column
+        options["label"] = reading.label_column if reading.labels is None else None
+        given = {role: name for role, name in options.items() if name is not None}
         for name in given.values():
             self._free.pop(choose_column(self._all, name) or "", None)
         if not (text := self._text()):
@@ -136,7 +137,8 @@ class _Finder:
         # One file may have Reddit's `selftext` for its posts, and `body` for its comments.
         parts = [each for each in named if each.kind == "prose" and each.fills_gaps_of(body)]
         # Comments come with the title of what they are about.
-        if title and title.distinct > len(title.values) / 2 and not body.has(["comment", "tweet"]):
+        whole = body.has(["comment", "tweet", "full"])
+        if title and title.distinct > len(title.values) / 2 and not whole:
             parts.insert(0, title)
         return [*parts, body]
 
@@ -175,8 +177,8 @@ class _Finder:
         return "prose" not in kinds or kinds.count("number") >= max(5, 0.6 * len(kinds))
 
     def _time(self) -> Column | None:
-        if self._converted and (own := self._first(["time"])):
-            return own
+        if self._converted and (column := self._first(["time"])):
+            return column
         named = self._named(names.TIME)
         if found := next((each for each in named if each.kind == "date" or _is_epoch(each)), None):
             return found

@@ -135,6 +135,7 @@ def list_items(source: Source, headers: Collection[str], where: str | None = Non
 def json_records(source: Source, adapt: Adapter) -> Iterator[tuple[int, Record]]:
     """Each record of a JSON file as cells, with the line on which it starts."""
     for line, value in records.read_values(source.chunks(1 << 20), source.name):
+        value = {"text": value} if isinstance(value, str) else value
         if not isinstance(value, dict):
             raise InputError(f"{source.name}, line {line}: expected a JSON object.")
         try:

@@ -132,6 +132,15 @@ def test_two_likely_texts_stop_and_two_likely_times_warn(misinfo, save):
     assert "the time could be 'first' or 'second'" in result.err
 
 
+def test_an_id_that_many_posts_share_gets_a_warning(misinfo, save):
+    result = misinfo("posts", "convert", save(table("id:P,text:S")[0]))
+    assert "'id' is the same for different posts" in result.err
+
+
+def test_a_json_list_of_texts(misinfo):
+    assert misinfo("posts", "convert", "-", stdin='["a", "b"]').table["text"].tolist() == ["a", "b"]
+
+
 def test_every_role_has_an_option(misinfo):
     options = ["--no-header", "--encoding", "cp1250", "--id-column", "2", "--user-column", "none"]
     options += ["--text-column", "1", "--time-column", "4", "--label-column", "3"]
