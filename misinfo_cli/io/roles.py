@@ -137,8 +137,8 @@ class _Finder:
         # One file may have Reddit's `selftext` for its posts, and `body` for its comments.
         parts = [each for each in named if each.kind == "prose" and each.fills_gaps_of(body)]
         # Comments come with the title of what they are about.
-        whole = body.has(["comment", "tweet", "full"])
-        if title and title.distinct > len(title.values) / 2 and not whole:
+        stands_alone = body.has(["comment", "tweet", "full"])
+        if title and title.distinct > len(title.values) / 2 and not stands_alone:
             parts.insert(0, title)
         return [*parts, body]
 
