@@ -50,8 +50,6 @@ _EXPORT_WIDTH = 8
 class _Layout:
     dialect: Dialect
     header: Header
-    #: The first rows, where a short row has to be like them.
-    sample: list[list[str]] | None
     #: Whether a lone carriage return is the file's line end, and so never part of a cell.
     ends_in_return: bool
 
@@ -95,11 +93,11 @@ def read_frames(
 
     With `options.peek`, a batch may hold just the chosen column, and needs `unpack` for the others.
     """
-    layout, start, body = _open(source, expect, options)
+    layout, sample, start, body = _open(source, expect, options)
     yield from layout.header.frames([])
     column = options.peek(layout.header.columns) if options.peek else None
     blocks = _read_ahead(_blocks(body, layout), layout, column)
-    reader = _LineReader(layout, (block for block, _, _ in blocks), start)
+    reader = _LineReader(layout, (block for block, _, _ in blocks), start, sample)
     repeats = RepeatedHeaders(layout.header)
     for block, grid, frame in blocks:
         if grid is None or frame is None:
@@ -131,8 +129,8 @@ def unpack(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _open(
     source: Source, expect: Collection[str], options: Options
-) -> tuple[_Layout, int, Iterator[bytes]]:
-    """The layout, the number of the line after the header, and the bytes from there on."""
+) -> tuple[_Layout, list[list[str]] | None, int, Iterator[bytes]]:
+    """The layout, a sample of rows, the line after the header, and the bytes from there on."""
     chunks, start = source.chunks(BLOCK_BYTES), b""
     while len(start) <= _SAMPLE and (chunk := next(chunks, b"")):
         start += chunk
@@ -151,8 +149,8 @@ def _open(
     line = next((number for number, _ in rows if number > header.line), len(lines) + 1)
     body = chain([start[sum(map(len, lines[: line - 1])) :]], chunks)
     first = [cells for number, cells in rows if number >= line and any(cells)][:1000]
-    layout = _Layout(dialect, header, first if options.strict else None, b"\n" not in start[:size])
-    return layout, line, body
+    layout = _Layout(dialect, header, b"\n" not in start[:size])
+    return layout, first if options.strict else None, line, body
 
 
 def _blocks(chunks: Iterable[bytes], layout: _Layout) -> Iterator[bytes]:
@@ -223,6 +221,8 @@ class _LineReader:
     layout: _Layout
     later: Iterator[bytes]
     line: int
+    #: The first rows, where a short row has to be like them.
+    sample: list[list[str]] | None
     #: Whether a short row has been seen, so that another is no sign of damage.
     ragged: bool = False
 
@@ -278,7 +278,7 @@ class _LineReader:
     def _check_short(self, row: Row) -> None:
         """Some programs leave off a row's empty last cells. Any other short row has slipped."""
         line, cells = row
-        if self.layout.sample is not None and not (self._fits(cells) and len(cells) >= self._least):
+        if self.sample is not None and not (self._fits(cells) and len(cells) >= self._least):
             raise InputError(
                 f"{self.layout.header.where}, line {line}: {len(cells)} of the header's "
                 f"{len(self.layout.header.columns)} cells. Add the missing ones, or put quotes "
@@ -294,7 +294,7 @@ class _LineReader:
 
     @cached_property
     def _kinds(self) -> list[str]:
-        rows, width = self.layout.sample or [], len(self.layout.header.columns)
+        rows, width = self.sample or [], len(self.layout.header.columns)
         rows = [row for row in rows if len(row) >= width] or rows
         columns = zip_longest(*rows[:200], fillvalue="")
         return list(map(usual_kind, columns))
@@ -302,7 +302,7 @@ class _LineReader:
     @cached_property
     def _least(self) -> int:
         """The fewest cells that a row may have: two of the first rows hold nothing after them."""
-        rows = filter(self._fits, self.layout.sample or [])
+        rows = filter(self._fits, self.sample or [])
         used = sorted(max(n for n, cell in enumerate(row, 1) if cell) for row in rows)
         return used[1] if used[1:] else len(self.layout.header.columns)
 
