@@ -26,6 +26,8 @@ UNLIKE = "unlike the training data"
 
 #: The share of a model's own kind of units that each check may cost. Their losses overlap.
 _LOSS = 0.015
+#: The most of everyday text that may pass for the flagged class, whatever that costs.
+_EVERYDAY_PASSING = 0.02
 #: The part of a training word's probability that comes from everyday text.
 _EVERYDAY_PART = 0.7
 #: The probability of a word that everyday text is not known to use.
@@ -131,35 +133,44 @@ def fit_familiarity(
     """The checks, and which units they turn away from a fold that left them out."""
     shares = _language(data.units).replace(UNKNOWN, None).value_counts(normalize=True)
     languages = sorted(shares.index[shares >= 0.002])
-    everyone = np.ones(len(data), bool)
-    accused = everyone if len(data.classes) > 2 else data.targets == 1
-    unlike = ~_language(data.units).isin([*languages, UNKNOWN]).to_numpy()
-
-    def check(learn: Callable[[Units], Scorer], among: np.ndarray, cap: float) -> Check:
-        cuts, failed = _cross_fit(learn, among, data, fit, cap)
-        unlike[failed & (flagged | (among is everyone))] = True
-        return Check(learn(_some(data.units, np.flatnonzero(among))), cuts, among is not everyone)
-
     text_checks, feature_checks = [], []
     if data.units.has_text:
-        if data.units.characters.sum() < 2 * _MOST_CHARACTERS:
-            for units in (data.units, *data.shortened.values()):
-                units.view(_Tokens())
-        main = shares.index[shares >= 0.02].tolist()
-        known = [lang for lang in main if everyday.has_frequencies(lang)]
-        # Without a language's everyday words, anything in it scores high.
-        cap = _PLAINLY_FAMILIAR if known == main else np.inf
-        vocabulary = partial(_fit_vocabulary, languages=known)
-        text_checks.append(check(vocabulary, everyone, cap))
-        if len(data.classes) == 2:
-            text_checks.append(check(vocabulary, accused, cap))
-        text_checks.append(check(partial(_fit_contrast, languages=known, seed=seed), accused, cap))
-    members = list(fit.ensemble.members.values())
-    if isinstance(table := members[0], TableMember) and table.reads_features and len(members) == 1:
-        before = unlike.copy()
-        feature_checks.append(check(partial(_fit_range, member=table), everyone, np.inf))
-        unlike = before if text_checks else unlike
-    return Familiarity(text_checks, feature_checks, languages), unlike
+        text_checks = _text_checks(data, fit, shares.index[shares >= 0.02].tolist(), seed)
+    [member, *others] = fit.ensemble.members.values()
+    if isinstance(member, TableMember) and member.reads_features and not others:
+        feature_checks = [_fit_check(partial(_fit_range, member=member), data, fit)]
+    unlike = ~_language(data.units).isin([*languages, UNKNOWN]).to_numpy()
+    for check, scores in text_checks or feature_checks:
+        unlike |= (scores < check.cuts[0]) & (flagged | (not check.flagged_only))
+    checks = ([check for check, _ in each] for each in (text_checks, feature_checks))
+    return Familiarity(next(checks), next(checks), languages), unlike
+
+
+def _text_checks(
+    data: TrainingSet, fit: Fit, languages: list[str], seed: int
+) -> list[tuple[Check, np.ndarray]]:
+    versions = data.units, *data.shortened.values()
+    if data.units.characters.sum() < 2 * _MOST_CHARACTERS:
+        for units in versions:
+            units.view(_Tokens())
+    known = list(filter(everyday.has_frequencies, languages))
+    # Without a language's everyday words, anything in it scores high.
+    cap = _PLAINLY_FAMILIAR if known == languages else np.inf
+    vocabulary, binary = partial(_fit_vocabulary, languages=known), len(data.classes) == 2
+    checks = [_fit_check(vocabulary, data, fit, cap)]
+    if binary:
+        checks.append(_fit_check(vocabulary, data, fit, cap, flagged_only=True))
+    contrast = partial(_fit_contrast, languages=known, seed=seed)
+    check, scores = _fit_check(contrast, data, fit, cap, flagged_only=binary)
+    # Where a class imitates everyday text, some of it must go unflagged for everyday text to.
+    assert isinstance(check.scorer, Contrast)
+    rows, floors = np.flatnonzero((data.targets == 1) | (not binary)), []
+    for units in versions:
+        others = _everyday_like(_some(units, rows), known, seed + 1)
+        floors.append(
+            np.quantile(check.scorer.svm.decision_function(others), 1 - _EVERYDAY_PASSING)
+        )
+    return [*checks, (replace(check, cuts=np.maximum(check.cuts, floors)), scores)]
 
 
 def _language(units: Units) -> pd.Series:
@@ -168,18 +179,23 @@ def _language(units: Units) -> pd.Series:
     return langs.mask(units.table["english"] & (langs != UNKNOWN) & (units.kind == "post"), "en")
 
 
-def _cross_fit(
-    learn: Callable[[Units], Scorer], among: np.ndarray, data: TrainingSet, fit: Fit, cap: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The cut at each length, from held-out scores of the units `among`; who fails the first."""
+def _fit_check(
+    learn: Callable[[Units], Scorer],
+    data: TrainingSet,
+    fit: Fit,
+    cap: float = np.inf,
+    flagged_only: bool = False,
+) -> tuple[Check, np.ndarray]:
+    """A check, learned from all units or from the positive ones, and all units' held-out scores."""
+    among = (data.targets == 1) | (not flagged_only)
     versions = data.units, *data.shortened.values()
     scores = np.full((len(versions), len(data)), np.nan)
     for train, test in fit.splits:
         scorer = learn(_some(data.units, train[among[train]]))
         scores[:, test] = [scorer.score(units.take(test)) for units in versions]
-    loss = min(2.5 * _LOSS, _LOSS / data.shares[1]) if not among.all() else _LOSS
+    loss = min(2.5 * _LOSS, _LOSS / data.shares[1]) if flagged_only else _LOSS
     cuts = np.array([min(cap, _lower_bound(row[among & np.isfinite(row)], loss)) for row in scores])
-    return cuts, scores[0] < cuts[0]
+    return Check(learn(_some(data.units, np.flatnonzero(among))), cuts, flagged_only), scores[0]
 
 
 def _lower_bound(scores: np.ndarray, loss: float) -> float:
@@ -209,12 +225,15 @@ def _fit_vocabulary(units: Units, languages: Sequence[str]) -> Vocabulary:
     return Vocabulary(keys, np.log1p(ratios * (1 / _EVERYDAY_PART - 1)).astype(np.float32))
 
 
-def _fit_contrast(units: Units, languages: Sequence[str], seed: int) -> Contrast:
-    own = units.view(_Tokens())
-    lengths = own.matrix.sum(axis=1).astype(int).clip(1)
+def _everyday_like(units: Units, languages: Sequence[str], seed: int) -> ngrams.Counts:
+    """Everyday tokens, in bags as long as these units."""
+    lengths = units.view(_Tokens()).matrix.sum(axis=1).astype(int).clip(1)
     count = int(np.clip(len(units) // 2, 100, 1000))
-    others = everyday.sample_tokens(lengths, count, languages, np.random.default_rng(seed))
-    counts = ngrams.stack([own, others])
+    return everyday.sample_tokens(lengths, count, languages, np.random.default_rng(seed))
+
+
+def _fit_contrast(units: Units, languages: Sequence[str], seed: int) -> Contrast:
+    counts = ngrams.stack([units.view(_Tokens()), _everyday_like(units, languages, seed)])
     targets = (np.arange(counts.matrix.shape[0]) < len(units)).astype(int)
     weighting = Weighting(norm="row", C=0.3, balanced=True)
     return Contrast(fit_ngram_svm([(counts, targets)], weighting, seed))

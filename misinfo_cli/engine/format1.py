@@ -20,6 +20,7 @@ from misinfo_cli.learn import predictors
 from misinfo_cli.learn.calibration import Blend
 from misinfo_cli.learn.ngram_svm import NgramSvm
 from misinfo_cli.learn.tabular import Tabular
+from misinfo_cli.networks import hub
 
 
 def _ngram_svm(keys: Any, idf: Any, weights: Any, bias: float, tf_idf: bool) -> NgramSvm:
@@ -80,7 +81,9 @@ def _member(name: str, fields: Mapping[str, Any], old: Mapping[str, Any], study:
             learned={"entropy": fields["entropy"]} if fields["entropy"] else {},
         )
     if name == "embeddings":
-        view = EmbeddingView(encoder, revision, pooling="mean", prefix="", truncate=True)
+        # Only the two default encoders are known to keep a model's probabilities in int8.
+        int8 = encoder in (hub.ENCODER_MODEL, hub.MULTILINGUAL_MODEL)
+        view = EmbeddingView(encoder, revision, "mean", prefix="", truncate=True, int8=int8)
         return EmbeddingMember(predictors=[fields["model"]], encoder=encoder, view=view)
     if name == "transformer":
         from misinfo_cli.networks.transformer import migrate_format1

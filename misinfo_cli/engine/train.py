@@ -119,6 +119,11 @@ def _fit(
         )
         scores |= {name: found[name] for name in found if name.startswith(_RECORDED)}
         scores["kept"] = 1 - unlike[rows].mean()
+    if scores.get("kept", 1) < 0.9:
+        log.warning(
+            f"Only {scores['kept']:.0%} of held-out {data.units.kind}s would get a verdict: the "
+            "others can't be told from everyday text, or have no words."
+        )
     if not scores.get("roc_auc_low", 0) > 0.5:
         log.warning("It was not clearly better than chance on held-out units, so it is never sure.")
     if everyday := everyday_units(study, data, features):

@@ -18,7 +18,7 @@ from misinfo_cli import api
 from misinfo_cli.learn.metrics import paired_difference
 from misinfo_cli.studies import find_study
 from tests.benchmarks.corpora import CORPORA
-from tests.benchmarks.timing import ROOT, measure, row
+from tests.benchmarks.timing import RESULTS, measure, row
 
 METHODS = ("ngrams", "plain", "stack", "paper")
 
@@ -94,7 +94,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("corpora", nargs="*", default=list(CORPORA))
     parser.add_argument("--methods", default=",".join(METHODS))
-    parser.add_argument("--results", type=Path, default=ROOT / "build" / "accuracy")
+    parser.add_argument("--results", type=Path, default=RESULTS / "accuracy")
     parser.add_argument("--jobs", type=int, default=0)
     parser.add_argument("--here", action="store_true", help="run one method in this process")
     given = parser.parse_args()

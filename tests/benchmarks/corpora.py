@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 
 from misinfo_cli import api
-from tests.benchmarks.timing import DATA
+from tests.benchmarks.timing import DATA, RESULTS
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,6 @@ class Corpus:
     study: str
     files: tuple[str, ...]
     lang: str = "en"
-    positive: str | None = None
 
     @cache  # noqa: B019 (the corpora last as long as the process)
     def posts(self):
@@ -49,3 +48,13 @@ def split(posts, share=0.25, seed=0):
     owners = posts["user"].mask(posts["user"] == "", posts.index.astype(str))
     held = owners.isin(owners.drop_duplicates().sample(frac=share, random_state=seed))
     return posts[~held], posts[held]
+
+
+def trained(name, seed=0):
+    """An `ngrams` model of three quarters of a corpus, kept between runs, and the other quarter."""
+    corpus, path = CORPORA[name], RESULTS / "models" / f"{name}.{seed}.model"
+    known, held = split(corpus.posts(), seed=seed)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        api.train(corpus.study, known, method="ngrams", jobs=1).save(path)
+    return api.load_model(path), held

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT.parent / "shared" / "data"
+#: Where the resumable benchmarks keep their work. Delete it to start afresh.
+RESULTS = ROOT / "build" / "benchmarks"
 
 # A child starts with its parent's peak memory, so a small process does the measuring.
 _MEASURE = """

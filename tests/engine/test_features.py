@@ -52,7 +52,7 @@ def test_preprocessing_is_the_papers_and_each_drop_is_counted(misinfo, save):
         *FEED, path, "--reposts", "--any-language", "--min-posts", 1, "--max-posts", 0
     )
     assert set(everything.table["id"]) == {"a", "b"}
-    assert everything.err == "Left out 2 posts: 1 duplicates; 1 without text.\n"
+    assert everything.err.endswith("\nLeft out 2 posts: 1 duplicates; 1 without text.\n")
     assert len(misinfo(*FEED, path, "--per-post").table) == 119
 
 

@@ -46,6 +46,7 @@ class EmbeddingView:
     pooling: Any = None
     prefix: str | None = None
     truncate: bool = False
+    int8: bool = True
 
     def transform(self, units: Units) -> np.ndarray:
         owners, texts = units.owners, units.texts

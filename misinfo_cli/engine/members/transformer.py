@@ -20,8 +20,6 @@ from misinfo_cli.engine.members.embeddings import (
 from misinfo_cli.engine.units import Units
 from misinfo_cli.networks import hub
 
-MULTILINGUAL_BASE_MODEL = "FacebookAI/xlm-roberta-base"
-
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerMember(Member):
@@ -42,7 +40,7 @@ class TransformerMember(Member):
             return replace(self, encoder=hub.SMALL_MODEL, revision=hub.revision(hub.SMALL_MODEL))
         if self.encoder == NO_ENCODER:
             raise InputError('`method="transformer"` needs an encoder to fine-tune.')
-        encoder = self.encoder or (hub.BASE_MODEL if is_english(units) else MULTILINGUAL_BASE_MODEL)
+        encoder = self.encoder or (hub.BASE_MODEL if is_english(units) else hub.MULTILINGUAL_MODEL)
         return replace(self, encoder=encoder, revision=hub.revision(encoder))
 
     def fit(self, units: Units, targets: np.ndarray, seed: int) -> Self:
