@@ -11,7 +11,6 @@ from scipy import sparse
 
 from misinfo_cli.engine.members.base import Member, contribution_table, strongest_posts
 from misinfo_cli.engine.units import Units, View
-from misinfo_cli.io.language import UNKNOWN
 from misinfo_cli.learn.export import export
 from misinfo_cli.networks import hub
 
@@ -28,13 +27,13 @@ _SECONDS_A_CHARACTER = 2.5e-5
 
 
 def suits_quick_tuning(units: Units) -> bool:
-    """Fine-tuning beats frozen embeddings on enough posts, and only the English encoder's does."""
-    return units.kind == "post" and len(units) >= _FEWEST_TO_TUNE and is_english(units)
+    """With enough posts, fine-tuning beats frozen embeddings and takes their place."""
+    return units.kind == "post" and len(units) >= _FEWEST_TO_TUNE
 
 
-def is_english(units: Units) -> bool:
-    """Whether an English network will do for these units."""
-    return bool(units.posts["lang"].isin(["en", UNKNOWN]).mean() >= 0.9)
+def choose_encoder(units: Units, english: str = hub.SMALL_MODEL) -> str:
+    """The `english` one, unless a tenth of the posts are in other languages."""
+    return english if units.posts["english"].mean() >= 0.9 else hub.MULTILINGUAL_MODEL
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class EmbeddingMember(Member):
             return None
         if not self.encoder and suits_quick_tuning(units):
             return None
-        encoder = self.encoder or (hub.SMALL_MODEL if is_english(units) else hub.MULTILINGUAL_MODEL)
+        encoder = self.encoder or choose_encoder(units)
         return replace(self, encoder=encoder, view=EmbeddingView(encoder, hub.revision(encoder)))
 
     def views(self, units: Units) -> Sequence[View]:

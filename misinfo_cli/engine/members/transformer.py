@@ -13,7 +13,7 @@ from misinfo_cli.engine.members.base import Member, contribution_table, stronges
 from misinfo_cli.engine.members.embeddings import (
     MOST_POSTS,
     NO_ENCODER,
-    is_english,
+    choose_encoder,
     named,
     suits_quick_tuning,
 )
@@ -37,10 +37,11 @@ class TransformerMember(Member):
         if self.quick:
             if self.encoder or len(units) > MOST_POSTS or not suits_quick_tuning(units):
                 return None
-            return replace(self, encoder=hub.SMALL_MODEL, revision=hub.revision(hub.SMALL_MODEL))
-        if self.encoder == NO_ENCODER:
+        elif self.encoder == NO_ENCODER:
             raise InputError('`method="transformer"` needs an encoder to fine-tune.')
-        encoder = self.encoder or (hub.BASE_MODEL if is_english(units) else hub.MULTILINGUAL_MODEL)
+        encoder = self.encoder or choose_encoder(
+            units, hub.SMALL_MODEL if self.quick else hub.BASE_MODEL
+        )
         return replace(self, encoder=encoder, revision=hub.revision(encoder))
 
     def fit(self, units: Units, targets: np.ndarray, seed: int) -> Self:
