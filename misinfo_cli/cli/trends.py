@@ -45,9 +45,11 @@ class _Terms:
     ] = None
 
     def read(self) -> list[str]:
+        if not self.file:
+            return self.named or []
         from misinfo_cli.hatecrime.trends.terms import read_terms
 
-        return [*(read_terms(self.file) if self.file else []), *(self.named or [])]
+        return [*read_terms(self.file), *(self.named or [])]
 
 
 @command(app)

@@ -181,12 +181,15 @@ def _states_in(regions: pd.Series) -> pd.Series | None:
 
 def _days(cells: pd.Series, where: str, order: str | None) -> tuple[pd.Series, Step]:
     """The dates, and whether they give the day or only the month."""
-    spelled = pd.Series(cells.unique(), dtype="str").str.strip()
+    codes, distinct = pd.factorize(cells)
+    spelled = pd.Series(distinct, dtype="str").str.strip()
     months = spelled[spelled.str.fullmatch(names.MONTH)]
-    if len(months):
-        firsts = {text: _first_of_month(text) for text in months}
-        cells = cells.str.strip().replace(firsts)
-    days = parse_dates(cells, where, order)
+    # The FBI's spelling, 31-AUG-91, is read much faster when its format is named.
+    days = pd.to_datetime(spelled, format="%d-%b-%y", errors="coerce").astype("datetime64[s]")
+    days = days.take(codes).set_axis(cells.index).rename(cells.name)
+    if days.hasnans:
+        firsts = spelled.replace({text: _first_of_month(text) for text in months})
+        days = parse_dates(firsts.take(codes).set_axis(cells.index).rename(cells.name), where, order)
     known = pd.DatetimeIndex(days.dropna().unique())
     if known.empty:
         raise InputError(f"{where}: {cells.name!r} holds no dates. Give `date_column=`.")
