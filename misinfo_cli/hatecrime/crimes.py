@@ -64,6 +64,14 @@ class Crimes:
     #: The rows before any bias or offence was chosen. They show when a state was reporting.
     records: pd.DataFrame | None = None
     absent_as_zero: bool = False
+    #: What was chosen beside the place and the dates, such as `bias: jewish`.
+    filters: str = ""
+
+    @property
+    def subject(self) -> str:
+        """`recorded incidents in US-MI (bias: jewish)`."""
+        place = f" in {self.region}" if self.region else ""
+        return f"recorded incidents{place}" + (f" ({self.filters})" if self.filters else "")
 
     @property
     def weekday(self) -> int | None:
@@ -242,11 +250,9 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
     if len(rows) < len(covered):
         # A state that joined late has no zeros before it joined.
         years = rows["date"].min().year, rows["date"].max().year
-        covered = (
-            rows["date"]
-            if step != "day" and are_totals
-            else covered[covered.dt.year.between(*years)]
-        )
+        covered = covered[covered.dt.year.between(*years)]
+        if are_totals and step != "day":
+            covered = rows["date"]
     start, end = _span(covered, selection, step, name)
     records = rows = keep(rows, rows["date"].between(start, end), "outside the dates")
 
@@ -266,18 +272,19 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
             )
     crimes = Crimes(
         name, rows if are_totals else _once_an_incident(rows), start, end, region, step,
-        files[0].date_column, gaps, records, columns.absent_as_zero,
+        files[0].date_column, gaps, records, columns.absent_as_zero, _describe(selection),
     )  # fmt: skip
+    fix = " If it had no incident, give `absent_as_zero=True`."
     for caveat in crimes.caveats:
-        log.warning(
-            caveat
-            + (
-                " If it had no incident, give `absent_as_zero=True`."
-                if are_totals and step == "day"
-                else ""
-            )
-        )
+        log.warning(caveat + fix if are_totals and step == "day" else caveat)
     return crimes
+
+
+def _describe(selection: Selection) -> str:
+    chosen = {"agency": selection.agencies, "bias": selection.biases, "offence": selection.offences}
+    return "; ".join(
+        f"{name}: {', '.join(_listed(texts))}" for name, texts in chosen.items() if texts
+    )
 
 
 def _kind(step: Step, are_totals: bool) -> str:

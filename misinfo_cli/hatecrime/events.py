@@ -45,6 +45,8 @@ class Event:
     #: The rate ratio at each placebo date.
     placebos: pd.Series
     caveats: tuple[str, ...]
+    #: What was counted, in words.
+    subject: str
 
 
 def event_test(
@@ -89,7 +91,9 @@ def event_test(
     row |= {"expected": scored["expected"].sum(), f"{step}s": len(scored), "placebos": len(others)}
     placebos = pd.Series(np.exp(logs[1:]), counts.index[others])
     caveats = filter(None, [*chosen.caveats, point_out_silences(series["count"])])
-    return Event(pd.DataFrame([row]), series, counts.index[place], placebos, tuple(caveats))
+    return Event(
+        pd.DataFrame([row]), series, counts.index[place], placebos, tuple(caveats), chosen.subject
+    )
 
 
 def _place(counts: pd.Series, start: pd.Timestamp, name: str) -> int:
@@ -145,9 +149,10 @@ def _forecasts(
     forecast = (gradient * np.linalg.solve(information, gradient[:, :, None])[:, :, 0]).sum(axis=1)
     shares = designs.any(axis=1).sum(axis=1) / seen
     scale = dispersion((counts - means)[:, :before], means[:, :before], shares, per_year)
-    half = np.minimum(expected, 1) / 2
-    errors = np.sqrt(scale * (1 / (expected + half) + forecast))
-    return np.log(np.maximum(total, half) / expected), errors, every
+    total = np.maximum(total, np.minimum(expected, 1) / 2)
+    # Going by the expected count alone would overstate a fall, and by the total alone a rise.
+    errors = np.sqrt(scale * (1 / np.sqrt(total * expected) + forecast))
+    return np.log(total / expected), errors, every
 
 
 def _against_placebos(z: float, placebos: np.ndarray, after: int) -> tuple[float, float]:

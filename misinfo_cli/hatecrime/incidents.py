@@ -189,7 +189,9 @@ def _days(cells: pd.Series, where: str, order: str | None) -> tuple[pd.Series, S
     days = days.take(codes).set_axis(cells.index).rename(cells.name)
     if days.hasnans:
         firsts = spelled.replace({text: _first_of_month(text) for text in months})
-        days = parse_dates(firsts.take(codes).set_axis(cells.index).rename(cells.name), where, order)
+        days = parse_dates(
+            firsts.take(codes).set_axis(cells.index).rename(cells.name), where, order
+        )
     known = pd.DatetimeIndex(days.dropna().unique())
     if known.empty:
         raise InputError(f"{where}: {cells.name!r} holds no dates. Give `date_column=`.")

@@ -257,7 +257,7 @@ def _require_two(shared: list[str], of_crimes: list[str], of_searches: list[str]
 
 def _untested(reasons: dict[str, str]) -> list[str]:
     notes = [
-        f"Not tested, {reason}: {', '.join(term for term in reasons if reasons[term] == reason)}."
+        f"Not tested, {reason}: {first_few([t for t in reasons if reasons[t] == reason], 20)}."
         for reason in dict.fromkeys(filter(None, reasons.values()))
     ]
     if all(reasons.values()):

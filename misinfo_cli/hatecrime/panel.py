@@ -14,7 +14,14 @@ import pandas as pd
 from misinfo_cli.hatecrime import baseline, grid, power, predictors
 from misinfo_cli.hatecrime.effects import Expected, effect_table, estimate
 from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS, Predictors, lagged
-from misinfo_cli.hatecrime.regression import dispersion, orthonormal, poisson_means, residuals, unit
+from misinfo_cli.hatecrime.regression import (
+    dispersion,
+    orthonormal,
+    poisson_means,
+    residuals,
+    residuals_where_known,
+    unit,
+)
 from misinfo_cli.hatecrime.resampling import (
     DRAWS,
     check_alpha,
@@ -39,7 +46,6 @@ _INNOVATIONS_WEIGHT = 0.85
 class _Region:
     """A region's known periods, its crime in them, and the design of its baseline."""
 
-    name: str
     times: np.ndarray
     crime: np.ndarray
     design: np.ndarray
@@ -67,16 +73,18 @@ def pooled_lag_tests(
     )
     terms = [Predictors.of(searches[name]) for name in counts]
     known = np.array([searches[name].notna() for name in counts])
-    levels = _local(np.array([term.levels for term in terms]), known)
+    # Loadings that a trend had helped to set would leave noise behind, and shrink the effects.
+    smooth = baseline.smooth_calendar(index, _HARMONICS)
+    gapped = np.where(known, [term.levels for term in terms], np.nan)
+    detrended = [residuals_where_known(smooth, each) for each in gapped]
+    levels = _local(np.array(detrended), known)
     innovations = _local(np.array([term.innovations for term in terms]), known)
 
     around = panel.columns([lagged(level, predictors.nearby_lags(lags)) for level in levels])
     tested = around[:, :, np.searchsorted(predictors.nearby_lags(lags), lags)]
     windows = panel.columns([predictors.spread(level, lags) for level in levels])
-    quick = (
-        panel.scores(panel.columns([lagged(each, lags) for each in innovations]))
-        * _INNOVATIONS_WEIGHT
-    )
+    surprises = panel.columns([lagged(each, lags) for each in innovations])
+    quick = _INNOVATIONS_WEIGHT * panel.scores(surprises)
     slow = np.concatenate([panel.scores(tested), panel.scores(windows)], axis=2)
 
     def statistics(totals: np.ndarray) -> np.ndarray:
@@ -115,7 +123,7 @@ def _region(counts: pd.Series, controls: pd.DataFrame | None, lags: Sequence[int
     adjusting = predictors.control_columns(controls, lags, len(counts))
     design = np.hstack([baseline.smooth_calendar(counts.index, _HARMONICS), adjusting])[times]
     breaks = baseline.find_breaks(np.sqrt(crime), design, times, per_year)
-    return _Region(str(counts.name), times, crime, np.hstack([design, breaks]))
+    return _Region(times, crime, np.hstack([design, breaks]))
 
 
 def _local(values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -166,8 +174,8 @@ class _Panel:
         taken = sum(basis.shape[1] for basis in self._bases) + len(np.unique(self._times))
         self.expected = Expected(weights * crime, self._means, clusters, taken)
         shares = group_sums(self._means, clusters) / self._means.sum()
-        #: The fit has used a part of each cluster's residuals, which makes them too small.
-        self.corrections = (1 - np.minimum(shares, 0.5)) ** -0.5
+        #: As in a jackknife: the fit has used a part of each cluster's residuals.
+        self.corrections = 1 / (1 - np.minimum(shares, 0.5))
 
     def columns(self, by_region: Sequence[np.ndarray]) -> np.ndarray:
         """Arrays of (period, term, lag) as rows, less the baselines and the periods' effects."""

@@ -119,6 +119,7 @@ def control_columns(controls: pd.DataFrame | None, lags: Sequence[int], size: in
 def rests_on_few_events(levels: np.ndarray, index: pd.Index) -> np.ndarray:
     """For each term, whether one or two bursts make most of its variance."""
     width = round(_EVENT_WEEKS * PER_YEAR[step_of(index)] / PER_YEAR["week"])
+    width = max(1, min(width, len(levels) // 16))
     squares = (levels - np.median(levels, axis=0)) ** 2
     total, times = squares.sum(axis=0), np.arange(len(levels))[:, None]
     for _ in range(2):

@@ -33,6 +33,7 @@ from misinfo_cli.hatecrime.whitening import NoiseModels, dct, idct, innovations
 #: Real counts fit neither null exactly. Without this margin on the quick links, which is 2.5% over
 #: five years of weeks, their false alarms run a point above the level asked for.
 _MARGIN = 0.4
+_TERMS_AT_ONCE = 12
 
 
 def lag_tests(
@@ -140,10 +141,16 @@ class _Test:
 
     def detectable(self, maxima: np.ndarray, alpha: float, seed: int) -> np.ndarray:
         """Plant effects that are spread over four lags, which is the harder kind to find."""
+        signals = dct(predictors.spread(self._levels, self._lags)[self._times, :, -1])
+        pieces = np.array_split(signals, -(-signals.shape[1] // _TERMS_AT_ONCE), axis=1)
+        return np.concatenate([self._plant(piece, maxima, alpha, seed) for piece in pieces])
+
+    def _plant(
+        self, signals: np.ndarray, maxima: np.ndarray, alpha: float, seed: int
+    ) -> np.ndarray:
         noise, rng, white = self.noise, np.random.default_rng(seed), self._slow.residuals
         shuffled = rng.permuted(np.tile(white[:, None], power.COPIES), axis=0)
         copies = dct(shuffled * np.sqrt(len(white) / noise.freedom)) / noise.scales[self._model]
-        signals = dct(predictors.spread(self._levels, self._lags)[self._times, :, -1])
         own = noise.squares(signals)
         errors = np.sqrt(white @ white / noise.freedom / own[self._model])
         sizes = errors[:, None] * power.SIZES

@@ -119,11 +119,12 @@ def heat_map(
     colours: str,
     label: str,
     step: Step = "week",
+    least: float = 0.3,
 ) -> Figure:
     """A row for each term and a column for each lag. Marked cells get a star."""
     with chart(1.1 + 0.27 * max(len(values), 4)) as (figure, axes):
-        # The least reach keeps a grid of small correlations pale.
-        reach = np.nanmax(np.abs(np.r_[values.to_numpy(float).ravel() - centre, 0.3]))
+        # The least reach keeps a grid of small differences pale.
+        reach = np.nanmax(np.abs(np.r_[values.to_numpy(float).ravel() - centre, least]))
         norm = CenteredNorm(centre, reach)
         image = axes.imshow(values, cmap=colours, norm=norm, aspect="auto", interpolation="none")
         if values.shape[1] <= 10:

@@ -48,6 +48,7 @@ def _sound_sections(links: Links) -> list[Section]:
         f" The {_ROWS_DRAWN} strongest of {len(best)} are drawn." if len(best) > len(drawn) else ""
     )
     starred = _grid(table, "significant", drawn)
+    least = 0.3 if links.regions is None else 0.3 / links.regions["region"].nunique() ** 0.5
     sections = [
         Section(
             "Every term and lag",
@@ -56,7 +57,7 @@ def _sound_sections(links: Links) -> list[Section]:
             "the crime came first. A star marks a link that stands after adjusting for the whole "
             f"grid. A slow term looks alike at every lag, and gets its star at its peak.{cut}",
             charts.heat_map(
-                _grid(table, "correlation", drawn), starred, 0, "RdBu_r", "Correlation", step
+                _grid(table, "correlation", drawn), starred, 0, "RdBu_r", "Correlation", step, least
             ),
         ),
         Section(
@@ -114,13 +115,17 @@ def _region_sections(links: Links, best: pd.DataFrame) -> list[Section]:
 def _summary(best: pd.DataFrame, periods: str) -> pd.DataFrame:
     rows = best.to_dict("records")
     table = best[["term", "lag"]].assign(
-        effect=[findings.interval(row, "effect") for row in rows],
-        total=[findings.interval(row, "total") for row in rows],
+        effect=[_unbroken(findings.interval(row, "effect")) for row in rows],
+        total=[_unbroken(findings.interval(row, "total")) for row in rows],
         adjusted_p=best["p_adjusted"].map("{:.2g}".format),
         significant=best["significant"],
         detectable=best["detectable_percent"].map("{:.0f}%".format, "ignore").fillna(best["note"]),
     )
     return table.join(best[periods])
+
+
+def _unbroken(interval: str) -> str:
+    return interval.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}")
 
 
 def _paper_sections(links: Links) -> list[Section]:

@@ -86,7 +86,8 @@ def of_event(event: "Event") -> str:
     row, step = event.table.iloc[0], step_of(event.series.index)
     before = event.series["count"][event.series.index < event.first]
     return (
-        f"In an interrupted time series, a quasi-Poisson regression was fitted to the "
+        f"We counted {event.subject} by {step}. "
+        "In an interrupted time series, a quasi-Poisson regression was fitted to the "
         f"{counted(before.count(), step)} before {event.first:%Y-%m-%d}, with a linear trend given "
         "a year of them and two yearly harmonics given two. The rate ratio is the count in the "
         f"next {counted(row[f'{step}s'], step)} over that model's forecast. The same was done at "
@@ -122,11 +123,11 @@ def of_comparison(comparison: "Comparison") -> str:
 
 
 def _counting(crimes: Crimes, counts: pd.Series) -> str:
-    step, place = step_of(counts.index), f" in {crimes.region}" if crimes.region else ""
+    step = step_of(counts.index)
     once = ", each id once" if "id" in crimes.rows else ""
     unknown = counted(int(counts.isna().sum()), step)
     return (
-        f"We counted {counts.sum():,.0f} recorded incidents{place} by {step}{once}, from "
+        f"We counted {counts.sum():,.0f} {crimes.subject} by {step}{once}, from "
         f"{describe_span(counts.index)}"
         + (f", leaving out {unknown} that were unknown or excluded." if counts.hasnans else ".")
     )

@@ -133,6 +133,12 @@ def test_a_term_of_one_or_two_events_claims_no_power(shape):
     assert set(table["note"]) == {"rests on one or two events"}
 
 
+def test_a_short_steady_series_does_not_rest_on_events():
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=120)
+    table = lag_tests(pd.Series(rng.poisson(5, 120), days), pd.Series(rng.normal(50, 9, 120)))
+    assert set(table["note"]) == {""}
+
+
 def test_a_control_takes_out_what_moves_both():
     rng = np.random.default_rng(0)
     news = swings(rng)[:, 0]

@@ -10,6 +10,7 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.trends import regions
 from misinfo_cli.hatecrime.trends.measures import OWN_UNITS
+from misinfo_cli.hatecrime.trends.pulls import term_key
 from misinfo_cli.io.columns import find_column, plain
 from misinfo_cli.io.values import MISSING
 
@@ -90,10 +91,15 @@ def _by_term(
         return
     term, value = long
     keys = [name for name in others if plain(name) in ("time", *_QUALIFIERS)]
-    for (name, *cells), rows in table.groupby([term, *keys], sort=False):
-        said = {plain(key): str(cell).strip() for key, cell in zip(keys, cells, strict=True)}
+    spelled = table[term].map({text: term_key(text) for text in table[term].unique()})
+    for (key, *cells), rows in table.groupby([spelled, *keys], sort=False):
+        name = rows[term].iloc[0]
+        if not key or len(rows) < 2:
+            cause = f"{name!r} has only this row" if key else f"{term!r} is empty"
+            raise InputError(f"{where}, line {rows.index[0]}: {cause}. Correct or remove the row.")
+        said = {plain(each): str(cell).strip() for each, cell in zip(keys, cells, strict=True)}
         asked, dates, measure = said.pop("time", period), rows[dated], None
-        limits = [cell for key, cell in said.items() if cell not in _QUALIFIERS[key]]
+        limits = [cell for each, cell in said.items() if cell not in _QUALIFIERS[each]]
         if "project" in said:
             # Wikipedia writes `Flat_Earth` on `2020013100`.
             name, dates = (

@@ -1,5 +1,6 @@
 """A pull is one reply from Google, or one imported file. It holds a timeline for each term."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
@@ -23,7 +24,7 @@ def now() -> datetime:
 
 def term_key(term: str) -> str:
     """A term as Google compares it. Quotes and signs change the query; case and spaces don't."""
-    return " ".join(term.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", term).casefold().split())
 
 
 @dataclass(frozen=True, eq=False)

@@ -155,7 +155,7 @@ def derive(
         columns |= (found := term_series(group, step, weekday, (first, last)))
         if not found:
             left_out[_why_none([line for _, line in group], step)].append(group[0][1].term)
-    reasons = [f"{reason}: {', '.join(terms)}." for reason, terms in left_out.items()]
+    reasons = [f"{reason}: {first_few(terms, 20)}." for reason, terms in left_out.items()]
     if not columns:
         raise NoSearchesError(f"{where} has no {ADJECTIVES[step]} searches. {' '.join(reasons)}")
     if not quiet:

@@ -79,6 +79,7 @@ def test_days_become_the_means_of_whole_weeks(tmp_path_factory, offset, values):
         ("week,a\n2020-01-05,1\n2020-01-12,many\n", "line 3: 'many' in 'a'"),
         ("week\n2020-01-05\n2020-01-12\n", "no term"),
         ("Time,a: (Ohio)\n2024-10-21T00,1\n2024-10-21T01,2\n2024-10-21T02,4\n", "is hourly"),
+        ("date,term,value\n2020-01-05,a,1\n2020-01-12,a.,3\n", "line 2: 'a' has only this row"),
         ("date,term,n,m\n2020-01-05,a,1,2\n2020-01-12,a,3,4\n", "both 'n' and 'm'"),
         (f"Week,a: (Georgia)\n{WEEKS.format(3)}", "GE or US-GA"),
         (f"Week,a: (Detroit MI)\n{WEEKS.format(3)}", "geo="),
@@ -145,6 +146,7 @@ def long_table(header, row):
     "text",
     [
         long_table("date,term,value", "{day},{term},{value}"),
+        long_table("date,term,value", "{day},{term},{value}").replace("12,a", "12, A"),
         long_table("Keyword;Mentions;Week", "{term};{value};{day}"),
         long_table(
             "date,hits,keyword,geo,time,gprop,category",
