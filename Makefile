@@ -36,6 +36,7 @@ test-newest:
 
 docs: .venv/installed
 	$(BIN)/python -m tests.reference > docs/commands.md
+	$(BIN)/python -m tests.tutorial
 
 bench: .venv/extras
 	$(BIN)/python -m tests.benchmarks

@@ -9,7 +9,7 @@ misinfo posts inspect "$tweets" --labels "$labels"
 misinfo conspiracy evaluate "$tweets" --labels "$labels" --report evaluation.html
 misinfo conspiracy train "$tweets" --labels "$labels" -o accounts.model
 
-# The labelled accounts were trained on, so only the others' probabilities are honest.
+# The labelled accounts were trained on, and their notes say so.
 misinfo conspiracy predict accounts.model "$tweets" --labels "$labels" --keep handle,label \
     --ranked -o ranked.csv
 misinfo conspiracy explain accounts.model "$tweets" -o reasons.xlsx --report reasons.html

@@ -8,17 +8,21 @@ import pandas as pd
 from misinfo_cli import api
 from misinfo_cli.api import CONSPIRACY, HKFAKE, PAN_PROFILE
 from misinfo_cli.core.progress import track
+from misinfo_cli.engine.estimate import estimate
+from misinfo_cli.engine.loader import Loader
 from misinfo_cli.explore.hashtag_filter import HashtagFilter
 from misinfo_cli.hatecrime import synthetic as crime
 from misinfo_cli.hatecrime.crimes import read_crimes
+from misinfo_cli.hatecrime.findings import describe_links
 from misinfo_cli.hatecrime.links import sound_test
 from misinfo_cli.hatecrime.trends.searches import read_searches
 from misinfo_cli.io.output import write_table
+from misinfo_cli.report.estimate import describe_estimate, estimate_page
 from misinfo_cli.report.evaluation import describe_accuracy
 from misinfo_cli.report.hatecrime_links import links_page
 from misinfo_cli.report.model import feature_bars
 from misinfo_cli.report.page import Page, Section
-from misinfo_cli.studies import synthetic
+from misinfo_cli.studies import find_study, synthetic
 
 _SHOWN = 8
 
@@ -36,14 +40,17 @@ def demo_page(folder: Path, seed: int = 0, jobs: int = 0) -> Page:
     (data := folder / "synthetic").mkdir(parents=True, exist_ok=True)
     runs = (_conspiracy, _pan_profile, _hkfake, _hatecrime)
     trials = [run(data, seed, jobs) for run in track(runs, "Studies")]
-    rows = [(trial.study, trial.planted, "yes" if trial.found else "no") for trial in trials]
+    road = _road(data, seed, jobs)
+    rows = [
+        (trial.study, trial.planted, "yes" if trial.found else "no") for trial in (*trials, road)
+    ]
     summary = pd.DataFrame(rows, columns=["study", "what was planted", "found"])
     finding = (
         f"{sum(trial.found for trial in trials)} of {len(trials)} studies found what was planted."
         "\n\nAll the data is synthetic, and far easier than real data. This page shows that the "
         "tools work, not how accurate they are."
     )
-    sections = [section for trial in trials for section in trial.sections]
+    sections = [section for trial in (*trials, road) for section in trial.sections]
     return Page("misinfo demo", finding, [Section("Summary", table=summary), *sections])
 
 
@@ -101,10 +108,51 @@ def _hkfake(data: Path, seed: int, jobs: int) -> _Trial:
     return _Trial(HKFAKE, planted, found, sections)
 
 
+def write_collection(data: Path, seed: int = 0) -> None:
+    """The tutorial's files: crimes, searches, posts that follow one search, and their labels."""
+    incidents, searches = crime.synthetic_study(seed)
+    posts = synthetic.collection(searches.set_index("week")[crime.PLANTED_TERM], seed)
+    for name, table in {
+        "incidents": incidents,
+        "searches": searches,
+        "collection": posts.drop(columns="label"),
+        "answers": posts[["id", "label"]],
+        "claims": pd.DataFrame(synthetic.CLAIMS.items(), columns=["id", "claim"]),
+    }.items():
+        write_table(table, data / f"{name}.csv")
+
+
+def _road(data: Path, seed: int, jobs: int) -> _Trial:
+    """Label a sample, train, estimate the weekly share, and test it against crime."""
+    posts, answers = data / "collection.csv", pd.read_csv(data / "answers.csv", index_col="id")
+    sheets: list[pd.DataFrame] = []
+    for size in (400, 200):
+        sheet = api.sample(CONSPIRACY, posts, size, labels=sheets or None, per_post=True, seed=seed)
+        sheets.append(sheet.assign(label=sheet["id"].map(answers["label"])))
+    reading = api.Reading(labels=sheets)
+    model = api.train(
+        CONSPIRACY, posts, method="ngrams", per_post=True, reading=reading, seed=seed, jobs=jobs
+    )
+    study = find_study(CONSPIRACY)
+    found = estimate(model, Loader(study, posts, by="week", jobs=jobs))
+    links, page = (
+        sound_test(data / "incidents.csv", found.table, cnn=False),
+        estimate_page(study, model, found),
+    )
+    truth = (answers["label"] == found.label).mean()
+    text = (
+        f"A model learned from 600 labels that were chosen for it. {describe_estimate(model, found)} "
+        f"The true share is {truth:.1%}.\n\n{describe_links(links)}"
+    )
+    section = replace(page.sections[0], title="From unlabelled posts to a finding", text=text)
+    planted = f"Crime follows the share of conspiracy posts by {crime.PLANTED_LAG} weeks."
+    lags = links.table["lag"][links.table["significant"]]
+    return _Trial("sample, estimate", planted, crime.PLANTED_LAG in set(lags), [section])
+
+
 def _hatecrime(data: Path, seed: int, jobs: int) -> _Trial:
+    write_collection(data, seed)
     paths = data / "incidents.csv", data / "searches.csv"
-    for table, path in zip(crime.synthetic_study(seed), paths, strict=True):
-        write_table(table, path)
     crimes = read_crimes([paths[0]])
     links = sound_test(crimes, read_searches([paths[1]]), cnn=False)
     page, alarms = links_page(links, crimes), links.table[links.table["significant"]]

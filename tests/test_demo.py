@@ -31,7 +31,8 @@ def demo(tmp_path_factory):
 
 
 def test_each_study_finds_what_was_planted_without_a_download(demo):
-    assert "4 of 4 studies found" in (demo / "index.html").read_text()
+    assert "4 of 4 studies found" in (page := (demo / "index.html").read_text())
+    assert page.count("<td>yes</td>") == 5
 
 
 @pytest.mark.slow

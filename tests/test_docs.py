@@ -13,6 +13,7 @@ import pytest
 
 from misinfo_cli.hatecrime.synthetic import synthetic_study
 from misinfo_cli.studies import STUDIES, find_study, synthetic
+from tests import tutorial
 from tests.reference import contexts, reference
 
 ROOT = Path(__file__).parents[1]
@@ -97,7 +98,9 @@ def run(command, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p != tutorial.PAGE], ids=lambda page: page.name
+)
 def test_commands_run(page, desk, tmp_path):
     shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
     scripts = [
@@ -107,3 +110,16 @@ def test_commands_run(page, desk, tmp_path):
         if not NOT_RUN.search(command):
             done = run(command, tmp_path)
             assert done.returncode == 0, f"{command}\n{done.stderr}"
+
+
+@pytest.mark.slow
+def test_the_tutorial_shows_what_its_commands_print(tmp_path):
+    """A processor's rounding may change which posts are chosen, and so the last digits."""
+    number, written = re.compile(r"\d+(?:[.,]\d+)*(?:e-\d+)?"), tutorial.PAGE.read_text()
+    found = tutorial.rerun(written, tmp_path)
+    shapes = [re.sub(r"[\s─-]+", " ", number.sub("0", text)) for text in (found, written)]
+    assert shapes[0] == shapes[1]
+    now, then = (
+        [float(n.replace(",", "")) for n in number.findall(text)] for text in (found, written)
+    )
+    assert now == pytest.approx(then, rel=0.15, abs=0.1)

@@ -10,7 +10,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from misinfo_cli.hatecrime.synthetic import PLANTED_TERM, synthetic_study
+from misinfo_cli.demo import write_collection
+from misinfo_cli.hatecrime.synthetic import PLANTED_LAG, PLANTED_TERM, synthetic_study
 from misinfo_cli.studies import synthetic
 
 pytestmark = pytest.mark.slow
@@ -114,3 +115,10 @@ def test_hatecrime_finding(run):
     run("hatecrime-finding.sh", "crimes.zip", "MI", "multiTimeline.csv")
     assert set(pd.read_csv("finding.csv").query("significant")["term"]) == {PLANTED_TERM}
     assert len(pd.read_csv("forecast.csv")) == 4
+
+
+def test_posts_to_finding(run, tmp_path):
+    write_collection(tmp_path)
+    pd.read_csv("answers.csv").sample(300, random_state=0).to_csv("sheet.csv", index=False)
+    run("posts-to-finding.sh", "collection.csv", "incidents.csv", "sheet.csv")
+    assert pd.read_csv("finding.csv").query("significant")["lag"].tolist() == [PLANTED_LAG]

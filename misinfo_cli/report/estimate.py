@@ -21,12 +21,7 @@ _SHARED_ERROR = (
 
 def estimate_page(study: Study, model: Model, result: Estimate) -> Page:
     """The share with its interval, and how it differs by period or by group."""
-    whole, table, sections = result.overall.iloc[0], result.table, []
-    among = "" if result.labels else " that are like the training data"
-    finding = (
-        f"About {whole['share']:.1%} of the {whole['n']:,.0f} {model.unit}s{among} are "
-        f"“{result.label}” (95% interval {whole['share_low']:.1%} to {whole['share_high']:.1%})."
-    )
+    table, sections, finding = result.table, [], describe_estimate(model, result)
     if result.by:
         label = f"Share “{shorten(result.label, 20)}”, with its 95% interval"
         if period_named(result.by):
@@ -52,6 +47,16 @@ def estimate_page(study: Study, model: Model, result: Estimate) -> Page:
         "\n\n".join([result.familiar, finding, CAUTION]),
         sections,
         methods,
+    )
+
+
+def describe_estimate(model: Model, result: Estimate) -> str:
+    """The whole collection's share, in plain words."""
+    whole = result.overall.iloc[0]
+    among = "" if result.labels else " that are like the training data"
+    return (
+        f"About {whole['share']:.1%} of the {whole['n']:,.0f} {model.unit}s{among} are "
+        f"“{result.label}” (95% interval {whole['share_low']:.1%} to {whole['share_high']:.1%})."
     )
 
 

@@ -32,6 +32,13 @@ _PLEASANTRIES = (
     "I will read more about it when I get home.",
     "Someone kindly sent me the notes.",
 )
+#: Invented claims, by their ids.
+CLAIMS = {
+    "lizards": "Lizards in disguise secretly run the town council.",
+    "tunnels": "Secret tunnels under the library lead to a hidden prison.",
+    "weather": "The government controls the weather with a machine.",
+}
+_DEBUNKINGS = ("No, that is a silly rumour.", "I checked, and it is false.", "Or so a hoax says.")
 #: What spreaders say more often.
 BAIT = {"en": "shocking", "es": "increíble"}
 #: The hashtag that a user would know, one that travels with it, and one that does not.
@@ -73,6 +80,33 @@ def event_posts(seed: int = 0, authors: int = 120, posts: int = 10) -> pd.DataFr
         return " ".join([_sentence(chance, "en") + ending, *(f"#{tag}" for tag in tags)])
 
     return _feeds(seed, "en", authors, posts, ("real", "fake"), write)
+
+
+def collection(interest: pd.Series, seed: int = 0, posts_a_week: int = 40) -> pd.DataFrame:
+    """Planted: conspiracy posts on the `CLAIMS` rise and fall with `interest`, a weekly series.
+
+    Some other posts debunk the same claims.
+    """
+    chance, rows = random.Random(seed), []
+    for week, level in (interest / interest.mean()).items():
+        for _ in range(posts_a_week):
+            positive, claim = (
+                chance.random() < 0.15 * level**2,
+                chance.choice(list(CLAIMS.values())),
+            )
+            if positive:
+                remark = chance.choice(
+                    [f"{claim} {chance.choice(SUSPICIONS)}", chance.choice(SUSPICIONS)]
+                )
+            else:
+                debunking = f"{claim} {chance.choice(_DEBUNKINGS)}"
+                remark = debunking if chance.random() < 0.08 else chance.choice(_PLEASANTRIES)
+            # A few posts give no sign of their class, as in real data.
+            text = f"{_sentence(chance, 'en')}. {remark if chance.random() < 0.85 else ''}".strip()
+            time = pd.Timestamp(week) + pd.Timedelta(minutes=chance.randrange(7 * 24 * 60))
+            label = "conspiracy" if positive else "other"
+            rows.append((f"t{len(rows)}", f"user{chance.randrange(3000)}", time, "en", text, label))
+    return pd.DataFrame(rows, columns=["id", "user", "time", "lang", "text", "label"])
 
 
 def _sentence(chance: random.Random, lang: str) -> str:

@@ -1,20 +1,15 @@
-"""`make bench`: the timed comparisons, one after another. Run it on a quiet machine."""
+"""`make bench`: time the commands on a quiet machine, and write docs/performance.md's table."""
 
-import subprocess
+import re
 import sys
-from importlib.util import find_spec
 
-from tests.benchmarks.timing import DATA
+from tests.benchmarks.commands import rows
+from tests.benchmarks.timing import DATA, ROOT, row
 
-RUNS = [["commands"], ["waiting"], ["scale"], ["zero_shot", DATA / "pool" / "tweeteval.csv.gz"]]
+PAGE = ROOT / "docs" / "performance.md"
 
 if __name__ == "__main__":
     if not DATA.is_dir():
         sys.exit(f"The benchmarks need the real data in {DATA}.")
-    if find_spec("en_core_web_sm"):
-        RUNS.append(["tagger", DATA / "tweebank"])
-    else:
-        print("en_core_web_sm is not installed, so nothing is compared with it.")
-    for name, *arguments in RUNS:
-        print(f"\n== {name}", flush=True)
-        subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *arguments], check=True)
+    table = "".join(row(*cells) for cells in rows())
+    PAGE.write_text(re.sub(r"(?m)^\| command \|.*\n(\|.*\n)*", lambda _: table, PAGE.read_text()))

@@ -18,21 +18,10 @@ from misinfo_cli import api
 from misinfo_cli.learn.metrics import paired_difference
 from misinfo_cli.studies import find_study
 from tests.benchmarks.corpora import CORPORA
+from tests.benchmarks.plain_studies import plain_svm
 from tests.benchmarks.timing import RESULTS, measure, row
 
 METHODS = ("ngrams", "plain", "stack", "paper")
-
-
-def plain_svm(lang):
-    """The five lines that a user would write."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_pipeline, make_union
-    from sklearn.svm import LinearSVC
-
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
-    sizes = (1, 3) if lang == "zh" else (2, 5)
-    chars = TfidfVectorizer(analyzer="char_wb", ngram_range=sizes, sublinear_tf=True, min_df=2)
-    return make_pipeline(make_union(words, chars), LinearSVC())
 
 
 def run_method(name, method, folder, jobs):

@@ -15,10 +15,11 @@ from tests.benchmarks.timing import DATA
 
 #: The small number, then the large one.
 SIZES = {
-    "takedown rows": (1000, 500_000),
+    "takedown rows": (1000, 1_000_000),
     "PAN authors of 100 posts": (48, 600),
-    "authors of 50 posts": (16, 160),
-    "single posts": (500, 8000),
+    "labelled posts": (300, 3000),
+    "new posts": (300, 30_000),
+    "posts to explain or match": (300, 3000),
     "posts to translate": (16, 160),
     "pairs for BART": (180, 540),
     "predictions": (100, 10_000),
@@ -38,6 +39,13 @@ def crimes_and_searches():
     return counts, pd.DataFrame(terms, counts.index).add_prefix("term ")
 
 
+def new_posts(count):
+    """CONSTRAINT's validation posts, made distinct by a number, and with no language column."""
+    posts = pd.concat(read_posts(DATA / "constraint/validation.csv"))[["text", "label"]]
+    posts = posts.iloc[np.resize(np.arange(len(posts)), count)].reset_index(drop=True)
+    return posts.assign(id=posts.index, text=posts["text"] + " " + posts.index.astype(str))
+
+
 def write_inputs(folder, large):
     size = {name: numbers[large] for name, numbers in SIZES.items()}
 
@@ -50,11 +58,11 @@ def write_inputs(folder, large):
 
     pan = pd.concat(read_posts(DATA / "pan20/training.zip"))
     save(_some_authors(pan, size["PAN authors of 100 posts"]), "pan.csv")
-    own = pan[(pan["lang"] == "en") & ~pan["is_repost"]].groupby("user").head(50)
-    own = own[own.groupby("user")["text"].transform("size") == 50]
-    save(_some_authors(own, size["authors of 50 posts"]), "authors.csv")
-    posts = pd.concat(read_posts(DATA / "trolls")).sample(frac=1, random_state=0)
-    save(posts[: size["single posts"]], "posts.csv")
+    posts = pd.concat(read_posts(DATA / "constraint/train.csv"))[["id", "text", "label"]]
+    save(posts[: size["labelled posts"]], "posts.csv")
+    save(posts[["id", "label"]][:100], "sheet.csv")
+    save(new_posts(size["new posts"]), "new.csv")
+    save(new_posts(size["posts to explain or match"]), "some.csv")
     save(posts[: size["posts to translate"]].assign(lang="en"), "few.csv")
     save(posts[: size["pairs for BART"]], "lessons.csv")
 

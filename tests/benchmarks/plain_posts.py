@@ -98,3 +98,12 @@ def score(predictions, truth):
             metrics.precision_recall_fscore_support(draw["label"], draw["prediction"]),
             metrics.roc_auc_score(draw["label"], draw["probability"]),
         )
+
+
+def match(path, claims):
+    """The nearest claim by the cosine of sentence embeddings."""
+    from tests.benchmarks.plain_features import embeddings
+
+    posts, known = pd.read_csv(path)["text"].tolist(), pd.read_csv(claims)["claim"].tolist()
+    vectors = embeddings(known + posts, "sentence-transformers/all-MiniLM-L6-v2")
+    print(pd.Series((vectors[len(known) :] @ vectors[: len(known)].T).argmax(axis=1)).to_csv())

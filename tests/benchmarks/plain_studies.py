@@ -1,97 +1,80 @@
-"""The plain way to a text study's five commands: scikit-learn, on every core where it can be."""
+"""The plain way to a text study's commands: TF-IDF and a linear SVM, in scikit-learn."""
 
 import joblib
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from misinfo_cli.networks.hub import ENCODER_MODEL, MULTILINGUAL_MODEL
 from tests.benchmarks import plain_features
 
-STATISTICS = {"conspiracy": ["mean", "median", "std", "min", "max"], "pan_profile": ["mean"]}
 
-
-def _units(study, path, method):
-    """A table for each language that gets a model, with all that `method` reads."""
-    posts = pd.read_csv(path, keep_default_na=False)
-    posts["lang"] = posts["lang"] if study == "pan_profile" else "all"
-    key = posts.index if study == "hkfake" else posts["user"]
-    units = posts.groupby(key).agg({"text": "\n".join, "label": "first", "lang": "first"})
-    if method != "ngrams":
-        table = getattr(plain_features, study)(posts).groupby(key)
-        table = table.agg(STATISTICS.get(study, ["mean"]))
-        units = units.join(table.set_axis(range(table.shape[1]), axis=1).add_prefix("feature_"))
-    if method == "stack":
-        model = ENCODER_MODEL if study == "conspiracy" else MULTILINGUAL_MODEL
-        vectors = pd.DataFrame(plain_features.embeddings(posts["text"].tolist(), model))
-        units = units.join(vectors.groupby(key).mean().add_prefix("embedding_"))
-    return units.groupby("lang")
-
-
-def _model(method, jobs):
-    from sklearn.compose import make_column_selector, make_column_transformer
+def plain_svm(lang="en"):
+    """The five lines that a user would write."""
     from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_pipeline
+    from sklearn.pipeline import make_pipeline, make_union
     from sklearn.svm import LinearSVC
 
-    chars, words = (
-        (TfidfVectorizer(analyzer=kind, ngram_range=(1, most), sublinear_tf=True, min_df=2), "text")
-        for kind, most in (("char", 6), ("word", 2))
-    )
-    if method == "ngrams":
-        return make_pipeline(make_column_transformer(chars, words), LinearSVC())
-    from lightgbm import LGBMClassifier
-    from sklearn.ensemble import StackingClassifier
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, min_df=2)
+    sizes = (1, 3) if lang == "zh" else (2, 5)
+    chars = TfidfVectorizer(analyzer="char_wb", ngram_range=sizes, sublinear_tf=True, min_df=2)
+    return make_pipeline(make_union(words, chars), LinearSVC())
 
-    table, vectors = (("passthrough", make_column_selector(p)) for p in ("feature_", "embedding_"))
-    members = {
-        "table": (table, LGBMClassifier(n_estimators=200, verbosity=-1, n_jobs=1)),
-        "chars": (chars, LinearSVC()),
-        "words": (words, LinearSVC()),
-        "vectors": (vectors, LinearSVC()),
-    }
-    pipelines = [
-        (name, make_pipeline(make_column_transformer(step), model))
-        for name, (step, model) in members.items()
-    ]
-    return StackingClassifier(pipelines, n_jobs=jobs)
+
+def _units(study, path):
+    """A table of `text` and `label` for each language that gets a model."""
+    posts = pd.read_csv(path, keep_default_na=False)
+    if study == "hkfake":
+        return [("all", posts)]
+    return (
+        posts.groupby("user")
+        .agg({"text": "\n".join, "label": "first", "lang": "first"})
+        .groupby("lang")
+    )
 
 
 def features(study, path):
-    for _, units in _units(study, path, "features"):
-        print(units.drop(columns="text").to_csv())
+    posts = pd.read_csv(path, keep_default_na=False)
+    table = getattr(plain_features, study.replace("-", "_"))(posts)
+    print((table if study == "hkfake" else table.groupby(posts["user"]).mean()).to_csv())
 
 
-def train(study, path, method):
+def train(study, path):
     models = {
-        lang: _model(method, -1).fit(units, units["label"])
-        for lang, units in _units(study, path, method)
+        lang: plain_svm().fit(units["text"], units["label"]) for lang, units in _units(study, path)
     }
-    joblib.dump(models, f"{study}.{method}.joblib")
+    joblib.dump(models, f"{study}.joblib")
 
 
-def evaluate(study, path, method):
+def evaluate(study, path):
     from sklearn.model_selection import cross_val_score
 
-    for _, units in _units(study, path, method):
-        print(cross_val_score(_model(method, 1), units, units["label"], n_jobs=-1))
+    for _, units in _units(study, path):
+        print(cross_val_score(plain_svm(), units["text"], units["label"], n_jobs=-1))
 
 
-def predict(study, path, method):
-    models = joblib.load(f"{study}.{method}.joblib")
-    for lang, units in _units(study, path, method):
-        print(models[lang].predict(units))
+def predict(study, path):
+    models = joblib.load(f"{study}.joblib")
+    for lang, units in _units(study, path):
+        print(pd.Series(models[lang].predict(units["text"])).to_csv())
 
 
-def explain(study, path, method):
-    """Each verdict, with the three largest SHAP values and n-gram shares."""
-    models = joblib.load(f"{study}.{method}.joblib")
-    for lang, units in _units(study, path, method):
-        members = models[lang].named_estimators_
-        print(models[lang].predict_proba(units))
-        step, trees = members["table"]
-        print(np.argsort(-abs(trees.predict(step.transform(units), pred_contrib=True)))[:, :3])
-        for step, svm in (members["chars"], members["words"]):
-            names = step.get_feature_names_out()
-            for shares in sparse.csr_matrix(step.transform(units)).multiply(svm.coef_).tocsr():
-                print(names[shares.indices[np.argsort(-abs(shares.data))[:3]]])
+def explain(study, path):
+    """Each verdict's five largest n-grams."""
+    models = joblib.load(f"{study}.joblib")
+    for lang, units in _units(study, path):
+        step, svm = models[lang]
+        names = step.get_feature_names_out()
+        for parts in step.transform(units["text"]).multiply(svm.coef_).tocsr():
+            print(names[parts.indices[np.argsort(-abs(parts.data))[:5]]])
+
+
+def sample(path, labels, n):
+    """The posts that an SVM on the labels so far is least sure of."""
+    posts = pd.read_csv(path, keep_default_na=False).drop(columns="label").set_index("id")
+    known = pd.read_csv(labels).set_index("id")["label"]
+    svm, rest = plain_svm().fit(posts["text"][known.index], known), posts.drop(known.index)
+    print(rest.iloc[np.argsort(abs(svm.decision_function(rest["text"])))[:n]].to_csv())
+
+
+def bert_base(path):
+    """A BERT-base classifier's forward pass, in float32 and in padded batches of like length."""
+    plain_features.embeddings(pd.read_csv(path)["text"].tolist(), "google-bert/bert-base-uncased")

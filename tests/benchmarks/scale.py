@@ -15,7 +15,7 @@ import pandas as pd
 from tests.benchmarks.timing import DATA, measure, row
 
 COUNTS = (100_000, 1_000_000)
-COMMANDS = ["pan-profile features --groups style", "pan-profile predict ngrams.model"]
+COMMANDS = ["pan-profile features --groups style", "pan-profile predict ngrams.model --judge-all"]
 
 
 def main(folder, commands):

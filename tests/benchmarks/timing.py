@@ -47,5 +47,6 @@ def measure(command, folder=None):
 
 
 def row(*cells):
-    """Print a row of a Markdown table."""
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    """Print a row of a Markdown table, and return it."""
+    print(line := f"| {' | '.join(map(str, cells))} |\n", end="", flush=True)
+    return line
