@@ -141,8 +141,8 @@ def _road(data: Path, seed: int, jobs: int) -> _Trial:
     )
     truth = (answers["label"] == found.label).mean()
     text = (
-        f"A model learned from 600 labels that were chosen for it. {describe_estimate(model, found)} "
-        f"The true share is {truth:.1%}.\n\n{describe_links(links)}"
+        f"A model learned from 600 chosen labels. {describe_estimate(model, found)} "
+        f"The true share is {truth:.1%}.\n\n{describe_links(links)[0]}"
     )
     section = replace(page.sections[0], title="From unlabelled posts to a finding", text=text)
     planted = f"Crime follows the share of conspiracy posts by {crime.PLANTED_LAG} weeks."

@@ -33,7 +33,7 @@ _EVERYDAY_PART = 0.7
 #: The probability of a word that everyday text is not known to use.
 _RARE = 2e-6
 #: Scores from here on are familiar, however narrow the training data is.
-_PLAINLY_FAMILIAR = 0.5
+_PLAINLY_FAMILIAR = 0.3
 #: Enough units, and text, to learn what they are like.
 _MOST_UNITS, _MOST_CHARACTERS = 20_000, 8_000_000
 

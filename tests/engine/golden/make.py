@@ -1,38 +1,30 @@
 """Add this format version's golden models and their predictions. Existing files are left alone."""
 
+import os
 from pathlib import Path
 
-import pandas as pd
-
 from misinfo_cli import api
-from misinfo_cli.engine.model import FORMAT
+from misinfo_cli.engine.model_file import FORMAT
 from misinfo_cli.io.output import write_table
 from misinfo_cli.studies.synthetic import event_posts, spreader_posts
 
-HERE = Path(__file__).parent
-SMALL = {"encoder": "none", "char_ngrams": (1, 2), "word_ngrams": (1, 2)}
-#: Between them, they hold every kind of predictor and every feature that needs no network.
+SMALL = {"char_ngrams": (1, 2), "word_ngrams": (1, 1)}
+EVENT, FEEDS = event_posts(authors=30, posts=6), spreader_posts(authors=16, posts=20)
+FOUR = EVENT.assign(
+    label=EVENT["label"] + EVENT["text"].str.contains("#week").map({True: "-off", False: ""})
+)
+#: Between them and format 1's, which migrate to this format's classes, they hold every tag.
 MODELS = {
-    "stack": (api.PAN_PROFILE, SMALL),
-    "ngrams": (api.PAN_PROFILE, {"method": "ngrams", "protocol": "paper", **SMALL}),
-    "ridge": (api.CONSPIRACY, {"classifier": "ridge", "groups": ["readability"]}),
-    "logistic": (
-        api.HKFAKE,
-        {"classifier": "logistic", "groups": ["morphology", "vocabulary", "sentiment", "entropy"]},
-    ),
-} | {
-    name: (api.HKFAKE, {"classifier": name, "groups": ["morphology"]})
-    for name in ("naive-bayes", "qda", "svm", "knn", "mlp", "c45")
+    "stack": ("pan-profile", FEEDS, SMALL),
+    "embeddings": ("conspiracy", EVENT, {"per_post": True, "encoder": "encoder", **SMALL}),
+    "transformer": ("hkfake", EVENT, {"method": "transformer", "encoder": "encoder", **SMALL}),
+    "classes": ("hkfake", FOUR, {"classifier": "logistic", "groups": "morphology,entropy"}),
+    "svm": ("hkfake", EVENT, {"classifier": "svm", "groups": "morphology"}),
 }
 
 if __name__ == "__main__":
-    training = {api.HKFAKE.name: event_posts(authors=8, posts=6)}
-    if not (posts := HERE / "posts.csv").exists():
-        parts = spreader_posts(1, authors=2, posts=10), event_posts(2, authors=2, posts=10)
-        write_table(pd.concat(parts), posts)
-    for name, (study, options) in MODELS.items():
-        if not (path := HERE / f"format{FORMAT}-{name}.model").exists():
-            known = training.get(study.name, spreader_posts(authors=12, posts=10))
-            api.train(study, known, jobs=1, **options).save(path)
-            verdicts = api.predict(study, api.load_model(path), posts, jobs=1)
-            write_table(verdicts, path.with_suffix(".csv"))
+    os.chdir(Path(__file__).parent)  # the models name the encoder that is in here
+    for name, (study, posts, options) in MODELS.items():
+        if not (path := Path(f"format{FORMAT}-{name}.model")).exists():
+            api.train(study, posts, jobs=1, **options).save(path)
+            write_table(api.predict(study, path, "posts.csv", jobs=1), path.with_suffix(".csv"))
