@@ -19,7 +19,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.baseline import seasons
 from misinfo_cli.hatecrime.crimes import CrimeData, as_crimes
 from misinfo_cli.hatecrime.inputs import Span, as_day, excluded
-from misinfo_cli.hatecrime.regression import dispersion, poisson_fits
+from misinfo_cli.hatecrime.regression import dispersions, poisson_fits
 from misinfo_cli.hatecrime.steps import PER_YEAR, Step, counted, describe_span, step_of
 from misinfo_cli.hatecrime.unreported import point_out_silences
 
@@ -148,7 +148,7 @@ def _forecasts(
     gradient = (designs * means[:, :, None])[:, before:].sum(axis=1) / expected[:, None]
     forecast = (gradient * np.linalg.solve(information, gradient[:, :, None])[:, :, 0]).sum(axis=1)
     shares = designs.any(axis=1).sum(axis=1) / seen
-    scale = dispersion((counts - means)[:, :before], means[:, :before], shares, per_year)
+    _, scale = dispersions((counts - means)[:, :before], means[:, :before], shares, per_year)
     total = np.maximum(total, np.minimum(expected, 1) / 2)
     # Going by the expected count alone would overstate a fall, and by the total alone a rise.
     errors = np.sqrt(scale * (1 / np.sqrt(total * expected) + forecast))

@@ -15,7 +15,7 @@ from misinfo_cli.hatecrime import baseline, grid, power, predictors
 from misinfo_cli.hatecrime.effects import Expected, effect_table, estimate
 from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS, Predictors, lagged
 from misinfo_cli.hatecrime.regression import (
-    dispersion,
+    dispersions,
     orthonormal,
     poisson_means,
     residuals,
@@ -73,7 +73,6 @@ def pooled_lag_tests(
     )
     terms = [Predictors.of(searches[name]) for name in counts]
     known = np.array([searches[name].notna() for name in counts])
-    # Loadings that a trend had helped to set would leave noise behind, and shrink the effects.
     smooth = baseline.smooth_calendar(index, _HARMONICS)
     gapped = np.where(known, [term.levels for term in terms], np.nan)
     detrended = [residuals_where_known(smooth, each) for each in gapped]
@@ -119,11 +118,10 @@ def pooled_lag_tests(
 
 def _region(counts: pd.Series, controls: pd.DataFrame | None, lags: Sequence[int]) -> _Region:
     times = np.flatnonzero(counts.notna())
-    crime, per_year = counts.to_numpy(float)[times], PER_YEAR[step_of(counts.index)]
     adjusting = predictors.control_columns(controls, lags, len(counts))
-    design = np.hstack([baseline.smooth_calendar(counts.index, _HARMONICS), adjusting])[times]
-    breaks = baseline.find_breaks(np.sqrt(crime), design, times, per_year)
-    return _Region(times, crime, np.hstack([design, breaks]))
+    # Jumps are not searched for: picking them in every region takes a part of the effect away.
+    design = np.hstack([baseline.smooth_calendar(counts.index, _HARMONICS), adjusting])
+    return _Region(times, counts.to_numpy(float)[times], design[times])
 
 
 def _local(values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -154,7 +152,9 @@ class _Panel:
                     region.crime - means[rows],
                     region.design.shape[1] / len(region.crime),
                 )
-                weights[rows] = 1 / dispersion(errors[None], means[None, rows], share, per_year)
+                both = dispersions(errors[None], means[None, rows], share, per_year)
+                # Weights that followed the slow noise alone would follow a slow effect too.
+                weights[rows] = 1 / np.sqrt(both.prod())
             seen, fitted = (
                 np.bincount(self._times, weights * values, len(index)) for values in (crime, means)
             )

@@ -86,10 +86,10 @@ def poisson_fits(
     return weights[:, :, 0], means
 
 
-def dispersion(
+def dispersions(
     errors: np.ndarray, means: np.ndarray, share: np.ndarray | float, per_year: float
 ) -> np.ndarray:
-    """Each row's variance over its Poisson value: period by period or, if more, over two months.
+    """Each row's variance over its Poisson value: period by period, and over two months if more.
 
     The fit, whose coefficients are that `share` of the periods, has absorbed a part of the noise,
     and more of the slow noise.
@@ -99,4 +99,4 @@ def dispersion(
     slow = np.square(sums[:, span:] - sums[:, :-span]).sum(axis=1) / span
     single = np.square(errors).sum(axis=1) / np.maximum(1 - share, 0.5)
     larger = np.maximum(single, slow / np.maximum(1 - share * span, 0.5))
-    return np.maximum(larger / means.sum(axis=1), 1e-6)
+    return np.maximum(np.array([single, larger]) / means.sum(axis=1), 1e-6)
