@@ -78,7 +78,7 @@ def intervals(
         axes.hlines(places, table[f"{metric}_low"], table[f"{metric}_high"], BLUE)
         axes.plot(table[metric], places, "o", color=BLUE)
         if baseline:
-            guess = "Always guessing the larger class"
+            guess = "Always guessing the largest class"
             axes.plot(table[baseline], places, "|", color=RED, markersize=12, mew=2, label=guess)
             figure.legend(loc="outside upper right")
         axes.set_yticks(places, [shorten(name) for name in names])

@@ -48,7 +48,11 @@ def evaluation_page(result: Evaluation) -> Page:
         alone = result.checks[result.checks["check"].str.endswith("alone")]
         scores = alone.groupby("check")["accuracy"].max().items()
         finding.append(" ".join(f"{check.capitalize()} scores {a:.1%}." for check, a in scores))
-        sections.append(_checks(result.checks, data.units.kind))
+        sections.append(
+            _checks(
+                pd.concat([metrics.assign(check=metrics["method"]), result.checks]), data.units.kind
+            )
+        )
     if not np.isnan(flagged := max(outcome.everyday_flagged for outcome in result.best)):
         finding.append(describe_flagged(flagged, data))
     text = (
@@ -86,7 +90,7 @@ def describe_accuracy(metrics: pd.DataFrame, units: str) -> str:
         sentence = (
             f"{where}{who} was right for {best['accuracy']:.1%} "
             f"of {best['n']:,} {units} (95% interval {best['accuracy_low']:.1%} to "
-            f"{best['accuracy_high']:.1%}). Always guessing the larger class gets "
+            f"{best['accuracy_high']:.1%}). Always guessing the largest class gets "
             f"{best['majority_accuracy']:.1%}"
         )
         clear = best["accuracy_low"] > best["majority_accuracy"]

@@ -145,4 +145,4 @@ def _reasons(rows: pd.DataFrame) -> Section:
     small = own.loc[listed[8:], "contribution"].sum()
     table = own.loc[[*listed[:8], rest], ["contribution", "reason"]]
     table.loc[rest, "contribution"] += small
-    return Section(title, table=table.round(2), quotes=quotes)
+    return Section(title, table=table, quotes=quotes)
