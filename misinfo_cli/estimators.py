@@ -241,7 +241,7 @@ class StudyFeatures(TransformerMixin, _OnText):
     def _units(self, X: Any) -> tuple[_Samples, Units]:
         samples = _Samples.of(X)
         loader = Loader(find_study(self.study), samples.posts, jobs=self.jobs)
-        loader.read(per_post=True)
+        loader.read(per_post=True, options={})
         units = loader.select("author" if samples.are_feeds else "post", PostFilter())
         return samples, units.take(units.table["note"] == "")
 

@@ -29,7 +29,12 @@ MinPosts = Annotated[
 ]
 MaxPosts = Annotated[
     int | None,
-    option(POSTS, "N", "Use an author's latest N posts; 0 is all. [default: 100]", min=0),
+    option(
+        POSTS,
+        "N",
+        "Use an author's latest N posts; 0 is all. [default: 100 or 500, by method]",
+        min=0,
+    ),
 ]
 SpacyModel = Annotated[
     str | None, option(FEATURES, "NAME", "A spaCy model to use in place of the bundled tagger.")

@@ -12,7 +12,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.engine.classes import positive_label
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model import Model
-from misinfo_cli.engine.shares import before_the_check, estimate_share, held_out_scores
+from misinfo_cli.engine.shares import as_if_new, before_the_check, estimate_share, held_out_scores
 from misinfo_cli.engine.summary import accounts, describe_familiar
 from misinfo_cli.engine.training_set import RANDOM
 from misinfo_cli.engine.units import CONFLICT, plural, report_drops
@@ -101,7 +101,7 @@ def _score(model: Model, loader: Loader, target: int, judge_all: bool) -> pd.Dat
         counts &= seen["note"] != TRAINED_ON
         parts.append(
             seen[["submodel", "group", "unlike"]].assign(
-                probability=seen[f"probability_{label}"],
+                probability=as_if_new(seen, model, target),
                 account=accounts(seen),
                 truth=(seen["label"].str.lower() == label.lower()).astype(float).where(counts),
             )

@@ -79,11 +79,14 @@ def evaluate(
     named = test is not None or bool(test_from or leave_out)
     loader = Loader(study, inputs, reading, keep=keep, by=leave_out, jobs=jobs)
     methods = choose_methods(study, methods, options, bool(loader.is_table or paper or classifiers))
-    kind = loader.read(per_post)
+    kind = loader.read(per_post, options)
     if (fewer_posts or test_from) and loader.is_table:
         raise InputError("`fewer_posts=` and `test_from=` need posts, not a table of features.")
     tested = None if test is None else Loader(study, test, reading, keep=keep, jobs=jobs)
-    if tested and (tested.read(kind == "post"), tested.is_table) != (kind, loader.is_table):
+    if tested and (tested.read(kind == "post", options), tested.is_table) != (
+        kind,
+        loader.is_table,
+    ):
         raise InputError("`test=` must be of the input's kind: posts, or a table of features.")
 
     plans = make_plans(

@@ -10,8 +10,10 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
+from misinfo_cli.engine import plans
 from misinfo_cli.engine.chunks import chunks
 from misinfo_cli.engine.fingerprints import read_fingerprints
+from misinfo_cli.engine.plans import Options
 from misinfo_cli.engine.study import Study
 from misinfo_cli.engine.units import (
     NOT_ENGLISH,
@@ -111,14 +113,14 @@ class Loader:
             return (_filter_table(units, post_filter) for units in self._table_units())
         return self.gather(chunks(self.posts(kind), kind), kind, post_filter)
 
-    def read(self, per_post: bool | None) -> Unit:
+    def read(self, per_post: bool | None, options: Options) -> Unit:
         """Hold the whole input for `select`, and say what its units are."""
         if self.is_table:
             self._table = join(list(self._table_units()))
             return self.table_unit
         kind: Unit = "post" if per_post else self.study.unit
         self._posts = pd.concat(self.posts(kind), ignore_index=True)
-        if per_post is None and self.study.per_post_if_needed and (why := self._why_posts()):
+        if per_post is None and self.study.per_post_if_needed and (why := self._why_posts(options)):
             log.info(f"Judging posts, not authors: {why}.")
             return "post"
         return kind
@@ -134,7 +136,7 @@ class Loader:
         [units] = self.gather([posts], kind, post_filter)
         return units
 
-    def _why_posts(self) -> str:
+    def _why_posts(self, options: Options) -> str:
         """Why the labels can't be taken for authors', if so."""
         labelled = self._posts["label"] != ""
         posts = self._posts[labelled] if labelled.any() else self._posts
@@ -143,8 +145,9 @@ class Loader:
         classes = posts["label"].str.lower().groupby(posts["user"]).agg(["nunique", "size"])
         if (classes["nunique"][classes["size"] > 1] > 1).mean() > _MIXED_AUTHORS:
             return "authors have posts of several classes"
+        fewest = plans.post_filter(self.study, "author", options).min_posts
         feeds = self._posts["user"].value_counts()[classes.index]
-        if feeds.quantile(0.9) < self.study.author_filter.min_posts and feeds.median() < 3:
+        if feeds.quantile(0.9) < fewest and feeds.median() < 3:
             return "most authors have only a post or two"
         return ""
 

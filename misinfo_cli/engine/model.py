@@ -17,11 +17,13 @@ from misinfo_cli.io.sources import PathLike
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Typical training units as the model sees new ones: from a fold that left them out."""
+    """Training units as the model sees new ones: from a fold that left them out."""
 
     log_odds: np.ndarray
     targets: np.ndarray
     groups: np.ndarray
+    typical: np.ndarray
+    digests: np.ndarray
     unlike: np.ndarray
 
 

@@ -51,7 +51,7 @@ def sample(
     if n < 1:
         raise InputError(f"`n=` is {n}; it must be at least 1.")
     loader.study = replace(loader.study, clean=None)  # a coder reads the posts as they were
-    kind = loader.read(per_post)
+    kind = loader.read(per_post, options)
     units = loader.select(kind, post_filter(loader.study, kind, options))
     report_drops("Left out", kind, units.table["note"])
     units = units.take(units.table["note"] == "")

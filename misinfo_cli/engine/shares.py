@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.engine.model import Submodel
-from misinfo_cli.engine.verdicts import Decision
+from misinfo_cli.engine.model import Model, Submodel
+from misinfo_cli.engine.verdicts import Decision, probability_columns
 from misinfo_cli.learn.calibration import prior_shift, softmax
 from misinfo_cli.learn.quantification import Sample, adjusted_share
 
@@ -17,8 +17,20 @@ def held_out_scores(
         return None
     shift = prior_shift(submodel.ensemble.shares, decision.ensemble(submodel).shares)
     scores = Sample(softmax(held.log_odds + shift)[:, target], held.groups)
-    sides = [scores[~held.unlike & ((held.targets == target) == side)] for side in (False, True)]
+    sides = [
+        scores[held.typical & ~held.unlike & ((held.targets == target) == side)]
+        for side in (False, True)
+    ]
     return (sides[0], sides[1]) if min(side.size for side in sides) > 1 else None
+
+
+def as_if_new(verdicts: pd.DataFrame, model: Model, target: int) -> pd.Series:
+    """A class's probabilities. A training unit has its held-out one, as a new unit would."""
+    probabilities = verdicts[probability_columns(model.labels)[target]]
+    for held in filter(None, (submodel.held_out for submodel in model.submodels.values())):
+        own = pd.Series(softmax(held.log_odds)[:, target]).groupby(held.digests).mean()
+        probabilities = verdicts["digest"].map(own).fillna(probabilities)
+    return probabilities
 
 
 def estimate_share(units: pd.DataFrame, negatives: Sample, positives: Sample) -> np.ndarray:
@@ -31,5 +43,6 @@ def before_the_check(shares: np.ndarray, submodel: Submodel, target: int) -> np.
     """The familiarity check turns away a few of the model's own kind, and more of one class."""
     held = submodel.held_out
     assert held
-    own, others = (1 - held.unlike[(held.targets == target) == s].mean() for s in (True, False))
+    sides = (held.typical & ((held.targets == target) == side) for side in (True, False))
+    own, others = (1 - held.unlike[side].mean() for side in sides)
     return shares / own / (shares / own + (1 - shares) / others)

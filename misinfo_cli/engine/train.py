@@ -1,7 +1,8 @@
 """Train a model on all labelled units."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from misinfo_cli.engine.model import HeldOut, Model, Submodel
 from misinfo_cli.engine.plans import Options, Plan, choose_methods, make_plans
 from misinfo_cli.engine.study import Study, choose
 from misinfo_cli.engine.training_set import ANY, TrainingSet, training_sets
-from misinfo_cli.engine.units import plural
+from misinfo_cli.engine.units import PostFilter, plural
 from misinfo_cli.io.hashes import describe_hash
 from misinfo_cli.io.labels import no_labels_hint
 from misinfo_cli.io.posts import Inputs, Reading
@@ -52,7 +53,7 @@ def train(
     loader = Loader(study, inputs, reading, jobs=jobs)
     on_features = bool(loader.is_table or paper or classifier)
     methods = choose_methods(study, [method] if method else [], options, on_features)
-    kind = loader.read(per_post)
+    kind = loader.read(per_post, options)
     classifiers = [classifier] if classifier else []
     [plan] = make_plans(
         study, methods, classifiers, options, kind, table_groups=loader.table_groups, paper=paper
@@ -81,7 +82,7 @@ def train(
         unit=kind,
         labels=sets[0].classes,
         features=features,
-        post_filter=plan.post_filter,
+        post_filter=_for_new_feeds(study, plan, sets, options),
         submodels=submodels,
         importances=pd.concat(tables).to_dict("list"),
         trained_on=np.unique(np.concatenate([data.column("digest") for data in sets])),
@@ -100,11 +101,13 @@ def _fit(
     probabilities = softmax(fit.held_out)
     familiarity, unlike = fit_familiarity(data, fit, is_flagged(probabilities), seed)
 
-    rows = np.flatnonzero(data.column("typical") & ~np.isnan(fit.held_out[:, 0]))[:_HELD_OUT_KEPT]
-    targets, groups = data.targets[rows], data.splitter.groups()[rows]
     ensemble = fit.ensemble.at_shares(whole.shares)
     shift = ensemble.blends[0].bias - fit.ensemble.blends[0].bias
-    held_out = HeldOut(fit.held_out[rows] + shift, targets, groups, unlike[rows])
+    columns = data.targets, data.splitter.groups(), data.column("typical"), data.column("digest")
+    rows = np.flatnonzero(~np.isnan(fit.held_out[:, 0]))[:_HELD_OUT_KEPT]
+    held_out = HeldOut(*(column[rows] for column in (fit.held_out + shift, *columns, unlike)))
+    rows = rows[held_out.typical]
+    targets, groups = held_out.targets[held_out.typical], held_out.groups[held_out.typical]
 
     where = "" if data.lang == ANY else f" in {data.lang}"
     counts = zip(data.classes, np.bincount(data.targets), strict=True)
@@ -130,6 +133,16 @@ def _fit(
         scores["everyday_flagged"] = flagged_share(ensemble, everyday)
         log.info(describe_flagged(scores["everyday_flagged"], data))
     return Submodel(ensemble, familiarity, held_out), scores, importances(ensemble, data)
+
+
+def _for_new_feeds(
+    study: Study, plan: Plan, sets: Sequence[TrainingSet], options: Options
+) -> PostFilter:
+    """A model is calibrated for feeds as long as its own, so it reads no more of a longer one."""
+    if "max_posts" in options or sets[0].units.kind == "post" or not sets[0].units.has_text:
+        return plan.post_filter
+    longest = max(study.author_filter.max_posts, *(data.column("posts").max() for data in sets))
+    return replace(plan.post_filter, max_posts=min(plan.post_filter.max_posts, int(longest)))
 
 
 def _short_lengths(data: TrainingSet, fewest: int) -> list[int]:

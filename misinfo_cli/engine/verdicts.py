@@ -1,5 +1,6 @@
 """Units → probabilities and verdicts, a chunk at a time."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,11 +16,14 @@ from misinfo_cli.engine.ensemble import Ensemble
 from misinfo_cli.engine.familiarity import UNLIKE, is_flagged
 from misinfo_cli.engine.fingerprints import digests
 from misinfo_cli.engine.loader import Loader
+from misinfo_cli.engine.members import TableMember
 from misinfo_cli.engine.model import Model, Submodel
 from misinfo_cli.engine.training_set import ANY, route
 from misinfo_cli.engine.units import Units
 from misinfo_cli.io.language import UNKNOWN
 from misinfo_cli.learn.calibration import softmax
+
+log = logging.getLogger(__name__)
 
 TRAINED_ON = "in the training data"
 
@@ -74,6 +78,9 @@ def read_chunks(model: Model, loader: Loader, decision: Decision) -> Iterator[Un
     """The input's units, if the model can judge such an input."""
     model.require_study(loader.study)
     decision.check(model)
+    tables = [member for member in model.members if isinstance(member, TableMember)]
+    for scorer in {family.scorer_name() for table in tables for family in table.families} - {""}:
+        log.info(f"Emotions and idioms are scored by {scorer}.")
     if loader.is_table:
         if not all(member.reads_features for member in model.members):
             raise InputError("This model reads the text itself. Give it posts, not their features.")
@@ -92,8 +99,8 @@ def routes(model: Model, table: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]
 
 def predict_units(model: Model, decision: Decision, units: Units) -> pd.DataFrame:
     """The units' table with `decide`'s columns, `submodel`, `unlike`, and every note."""
-    table = units.table.assign(submodel="", unlike=False)
-    known = np.isin(digests(units), model.trained_on)
+    table = units.table.assign(submodel="", unlike=False, digest=digests(units))
+    known = np.isin(table["digest"], model.trained_on)
     probabilities = np.full((len(units), len(model.labels)), np.nan)
     for lang, rows in routes(model, units.table):
         found = _predict(model.submodels[lang], units.take(rows), known[rows], decision)

@@ -39,7 +39,7 @@ def adjusted_share(
 ) -> tuple[float, float, float]:
     """The share and its 95% interval, by where the mean score lies between the two classes' means.
 
-    It holds if each class scores as its labelled units did (Bella et al.'s adjusted probability
+    It holds if each class scores as its labelled units did (Bella et al.'s scaled probability
     average). The interval is Fieller's, and covers the error of all three means.
     """
     shares = np.linspace(0, 1, 2001)
@@ -65,7 +65,7 @@ def prediction_powered_share(
 ) -> tuple[float, float, float]:
     """The share and its 95% interval, given the `truth` of a random sample of rows, `labelled`.
 
-    This is PPI++ (Angelopoulos, Duchi and Zrnic): it holds however wrong the scores are. The
+    This is PPI++ (Angelopoulos et al., 2023): it holds however wrong the scores are. The
     interval is Jeffreys' at the effective sample size, which stays sound for a rare class.
     """
     known, count = scores[labelled], len(labelled)

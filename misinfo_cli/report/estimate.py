@@ -32,7 +32,7 @@ def estimate_page(study: Study, model: Model, result: Estimate) -> Page:
         sections.append(Section(f"By {result.by}", _SHARED_ERROR, figure))
     sections.append(Section("The figures", table=table.head(_ROWS_SHOWN)))
     how = (
-        f"The share is a prediction-powered estimate (PPI++; Angelopoulos, Duchi and Zrnic, 2023) "
+        f"The share is a prediction-powered estimate (PPI++; Angelopoulos et al., 2023) "
         f"from the model's probabilities and {result.labels:,} labels drawn at random."
         if result.labels
         else "The share is the mean probability, adjusted by the mean probabilities of each "

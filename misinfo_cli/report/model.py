@@ -88,7 +88,7 @@ def reasons_page(study: Study, summary: Summary, reasons: pd.DataFrame) -> Page:
     finding = "\n\n".join([*summary.sentences(), key, CAUTION])
     methods = (
         f"{describe_model(study, model)} An n-gram's contribution is shared among the words that "
-        "it lies in, and features' are SHAP values (Lundberg and Lee, 2017)."
+        "it lies in, and features' are SHAP values."
     )
     return Page(f"{study.name}: reasons", finding, sections, methods)
 

@@ -16,7 +16,7 @@ from misinfo_cli.engine.training_set import TrainingSet
 from misinfo_cli.engine.units import PostFilter, Units
 from misinfo_cli.features import personality, stylometry
 from misinfo_cli.learn.classifiers import FOREST, NEIGHBOURS, SVM, TREE, Classifier
-from misinfo_cli.studies.shared import FEED, TEXT_METHODS
+from misinfo_cli.studies.shared import FEED, LONG_FEEDS, TEXT_METHODS
 from misinfo_cli.text.cleanup import mask_entities
 
 
@@ -91,6 +91,7 @@ STUDY = Study(
         **TEXT_METHODS,
         "ngrams": Method(
             {"ngrams": NgramMember()},
+            options=LONG_FEEDS,
             protocol=PaperProtocol(members={"ngrams": NgramMember(cleanup="paper")}),
         ),
     },

@@ -18,6 +18,8 @@ _NGRAMS = {
     "ngrams": NgramMember(),
     "presence": NgramMember(weighting=Weighting("binary", idf=False, contrast=1), posts_only=True),
 }
+#: The papers read 100 posts of an author. N-grams are cheap, and gain from more.
+LONG_FEEDS = {"max_posts": 500}
 # Not tuned: with a few hundred authors that would chase noise.
 _BOOSTED = {"n_estimators": 120, "learning_rate": 0.08, "num_leaves": 10, "extra_trees": True}
 
@@ -31,8 +33,9 @@ TEXT_METHODS: Mapping[str, Method] = {
         },
         ("feed",),
         {"lightgbm": Classifier(LIGHTGBM, parameters=_BOOSTED, scaling=None)},
+        options=LONG_FEEDS,
     ),
-    "ngrams": Method(_NGRAMS),
+    "ngrams": Method(_NGRAMS, options=LONG_FEEDS),
     "transformer": Method({"transformer": TransformerMember(), **_NGRAMS}),
 }
 

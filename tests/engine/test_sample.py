@@ -110,3 +110,11 @@ def test_unfamiliar_posts_are_refused_unless_labels_vouch_for_the_share(model):
     )
     assert row["n"] == 120
     assert 0.1 < row["share_low"] < 1 / 3 < row["share_high"] < 0.6
+
+
+def test_training_posts_are_estimated_as_new_ones_would_be(model):
+    posts = collection(0, 1500, 0.5)
+    share = api.estimate(
+        "hkfake", model, posts[(posts["label"] == "real") | (posts.index % 8 == 0)]
+    )
+    assert share["share"][0] == pytest.approx(1 / 9, abs=0.04)

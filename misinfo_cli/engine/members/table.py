@@ -1,6 +1,7 @@
 """A classifier on a study's features."""
 
 import logging
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -53,6 +54,8 @@ class TableMember(Member):
             learned = {n for family in families if family.learns for n in family.columns("post")}
             if left_out := learned & set(units.features):
                 log.info(f"Left out {', '.join(left_out)}, which each fold must learn from posts.")
+            if added := [name for name in units.features if name not in {*columns, *learned}]:
+                log.info(f"Added columns: {textwrap.shorten(', '.join(added), 200)}.")
             columns = {n: columns.get(n, ADDED) for n in units.features if n not in learned}
         columns = {name: group for name, group in columns.items() if group in self.groups}
         if not columns:
@@ -111,7 +114,9 @@ class TableMember(Member):
         )
 
     def seconds(self, units: Units, fits: int) -> float:
-        return 2e-7 * len(units) * len(self.columns) * fits
+        networks = sum(not isinstance(family, SimpleFamily) for family in self.families)
+        cells = len(units) * len(self.columns)
+        return 1.5e-5 * networks * units.characters.sum() + 5e-7 * cells * fits
 
     def describe(self) -> str:
         scorers = [name for family in self.families if (name := family.scorer_name())]
