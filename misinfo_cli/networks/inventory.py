@@ -14,10 +14,10 @@ _BUNDLED = {
     "student": (student.BUNDLED_STUDENT, "emotions and idioms"),
 }
 HUB_MODELS = {
-    hub.ENCODER_MODEL: "sentence embeddings of English",
-    hub.SMALL_MODEL: "the default method on English posts",
+    hub.ENCODER_MODEL: "posts match in English",
+    hub.SMALL_MODEL: "the default method in English",
     hub.BASE_MODEL: "--method transformer in English",
-    hub.MULTILINGUAL_MODEL: "sentence embeddings of other languages",
+    hub.MULTILINGUAL_MODEL: "other languages, personality traits",
     hub.ZERO_SHOT_MODEL: "--scorer exact, models distill",
 }
 

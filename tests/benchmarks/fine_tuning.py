@@ -6,6 +6,7 @@ SVM's, both divided by their standard deviations.
 
 import argparse
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,7 @@ def main():
     parser.add_argument("corpus", choices=CORPORA)
     parser.add_argument("model")
     parser.add_argument("--full", action="store_true", help="train every layer")
+    parser.add_argument("--epochs", type=int, help="if not the recipe's")
     parser.add_argument("--frozen", action="store_true", help="also try frozen embeddings")
     parser.add_argument("--folds", type=int, nargs="+", default=range(5))
     parser.add_argument("--jobs", type=int, default=1)
@@ -51,6 +53,7 @@ def main():
     targets = posts["label"].isin(["conspiracy", "fake"]).to_numpy(int)
     splits = list(StratifiedKFold(5, shuffle=True, random_state=0).split(texts, targets))
     recipe = transformer.FULL if args.full else transformer.QUICK
+    recipe = replace(recipe, epochs=args.epochs or recipe.epochs)
     vectors = embed(texts, model=args.model, jobs=args.jobs) if args.frozen else None
     parts = []
     for train, test in (splits[fold] for fold in args.folds):
