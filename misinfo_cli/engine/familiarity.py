@@ -32,8 +32,8 @@ _EVERYDAY_PASSING = 0.02
 _EVERYDAY_PART = 0.7
 #: The probability of a word that everyday text is not known to use.
 _RARE = 2e-6
-#: Scores from here on are familiar, however narrow the training data is.
-_PLAINLY_FAMILIAR = 0.3
+#: A vocabulary's and a contrast's scores from here on pass, however narrow the training data.
+_PLAIN_RATIO, _PLAIN_MARGIN = 0.3, 0.5
 #: Enough units, and text, to learn what they are like.
 _MOST_UNITS, _MOST_CHARACTERS = 20_000, 8_000_000
 
@@ -155,13 +155,13 @@ def _text_checks(
             units.view(_Tokens())
     known = list(filter(everyday.has_frequencies, languages))
     # Without a language's everyday words, anything in it scores high.
-    cap = _PLAINLY_FAMILIAR if known == languages else np.inf
+    cap, margin = (_PLAIN_RATIO, _PLAIN_MARGIN) if known == languages else (np.inf, np.inf)
     vocabulary, binary = partial(_fit_vocabulary, languages=known), len(data.classes) == 2
     checks = [_fit_check(vocabulary, data, fit, cap)]
     if binary:
         checks.append(_fit_check(vocabulary, data, fit, cap, flagged_only=True))
     contrast = partial(_fit_contrast, languages=known, seed=seed)
-    check, scores = _fit_check(contrast, data, fit, cap, flagged_only=binary)
+    check, scores = _fit_check(contrast, data, fit, margin, flagged_only=binary)
     # Where a class imitates everyday text, some of it must go unflagged for everyday text to.
     assert isinstance(check.scorer, Contrast)
     rows, floors = np.flatnonzero((data.targets == 1) | (not binary)), []

@@ -19,6 +19,9 @@ log = logging.getLogger(__name__)
 
 #: Less work than this is done before workers could start.
 _WORTH_WORKERS_SECONDS = 10
+#: The part of the weight that it would have alone which a member is expected to keep in a blend:
+#: a quick one beside the first, and a slow one beside all the quick ones.
+_QUICK_PRIOR, _SLOW_PRIOR = 0.25, 0.55
 #: The slow members stay only if they cut the loss on the units that they are asked about by this.
 _WORTH_ASKING = 0.01
 
@@ -157,7 +160,7 @@ def _blend(
     )
     full_blends: list[Blend] = []
     if slow.any():
-        full_blends = [_calibrate(each, slow | True, data) for each in scores]
+        full_blends = [_with_slow(*pair, slow, data) for pair in zip(blends, scores, strict=True)]
         full = full_blends[0].log_odds(scores[0])
         unsure = softmax(held_out).max(axis=1) < SURE
         asked = unsure & ~np.isnan(full[:, 0])
@@ -170,7 +173,19 @@ def _blend(
     return Fit(Ensemble(members, data.shares, lengths, blends, full_blends), splits, held_out)
 
 
-def _calibrate(scores: np.ndarray, used: np.ndarray, data: TrainingSet) -> Blend:
+def _with_slow(quick: Blend, scores: np.ndarray, slow: np.ndarray, data: TrainingSet) -> Blend:
+    """The quick members count as one here, and a slow one is expected to count as much."""
+    first = np.einsum("umc,m->uc", scores[:, ~slow], quick.weights[~slow])
+    both = np.concatenate([first[:, None], scores[:, slow]], axis=1)
+    blend = _calibrate(both, np.ones(both.shape[1], bool), data, _SLOW_PRIOR)
+    weights = quick.weights * blend.weights[0]
+    weights[slow] = blend.weights[1:]
+    return Blend(weights, blend.bias)
+
+
+def _calibrate(
+    scores: np.ndarray, used: np.ndarray, data: TrainingSet, prior: float = _QUICK_PRIOR
+) -> Blend:
     """The blend of the `used` members, for a population with the training set's shares."""
     rows, weights = ~np.isnan(scores[:, used]).any(axis=(1, 2)), np.zeros(len(used))
     classes, typical = len(data.classes), data.column("typical")[rows]
@@ -178,7 +193,7 @@ def _calibrate(scores: np.ndarray, used: np.ndarray, data: TrainingSet) -> Blend
     if len(np.unique(data.targets[rows])) < classes or not typical.any():
         return Blend(weights, prior_shift(even, data.shares))
     groupings = [data.column("account")[rows], data.column("copy")[rows]]
-    blend = calibrate(scores[rows][:, used], data.targets[rows], groupings, typical)
+    blend = calibrate(scores[rows][:, used], data.targets[rows], groupings, typical, prior)
     weights[used] = blend.weights
     seen = class_shares(data.targets[rows][typical], classes)
     return Blend(weights, blend.bias + prior_shift(seen, data.shares))

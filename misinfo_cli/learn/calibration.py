@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 #: With few units a free blend would chase noise. So each member after the first is drawn towards
-#: this part of the weight that it would have alone, by a normal prior with this SD.
-_PRIOR_WEIGHT, _PRIOR_SD = 0.25, 0.2
+#: the part `prior` of the weight that it would have alone, by a normal prior with this SD.
+_PRIOR_SD = 0.2
 #: Scores that follow the labels by this many standard errors keep half of their slope.
 _HALF_TRUSTED = 2.5
 
@@ -57,7 +57,11 @@ def class_shares(targets: np.ndarray, classes: int) -> np.ndarray:
 
 
 def calibrate(
-    scores: np.ndarray, targets: np.ndarray, groupings: Sequence[np.ndarray], typical: np.ndarray
+    scores: np.ndarray,
+    targets: np.ndarray,
+    groupings: Sequence[np.ndarray],
+    typical: np.ndarray,
+    prior: float,
 ) -> Blend:
     """Platt's scaling of several members' held-out scores, trusted as far as the evidence goes.
 
@@ -76,7 +80,9 @@ def calibrate(
     spreads = centred.std(axis=(0, 2)).clip(1e-9)
     slopes = np.array([_fit(centred[:, [m]] / spreads[m], soft)[0][0] for m in range(members)])
     slopes /= spreads
-    weights = slopes * _fit(centred * slopes[:, None], soft)[0] if members > 1 else slopes
+    weights = (
+        slopes * _fit(centred * slopes[:, None], soft, prior=prior)[0] if members > 1 else slopes
+    )
 
     blended = np.einsum("umc,m->uc", centred, weights)
     evidence = min(_z_score(blended, truth, groups) for groups in groupings)
@@ -96,7 +102,7 @@ def _z_score(log_odds: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> flo
 
 
 def _fit(
-    scores: np.ndarray, truth: np.ndarray, offset: np.ndarray | float = 0.0
+    scores: np.ndarray, truth: np.ndarray, offset: np.ndarray | float = 0.0, prior: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Logistic regression with weights that are shared by the columns, and never negative."""
     from scipy.optimize import minimize
@@ -107,7 +113,7 @@ def _fit(
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         weights, bias = np.split(parameters, [members])
         probabilities = softmax(Blend(weights, bias).log_odds(scores) + offset)
-        errors, apart = (probabilities - truth)[:, -columns:], weights - _PRIOR_WEIGHT
+        errors, apart = (probabilities - truth)[:, -columns:], weights - prior
         value = precision @ apart**2 / 2 - (truth * np.log(probabilities.clip(1e-300))).sum()
         slopes = np.einsum("umc,uc->m", scores, errors) + precision * apart
         return value, np.append(slopes, errors.sum(axis=0))

@@ -80,7 +80,7 @@ def test_calibration_recovers_the_true_odds_and_ignores_a_contrary_model(columns
     odds = random.normal(-1, 2, (20_000, columns))
     targets = (softmax(odds).cumsum(axis=1) < random.random((len(odds), 1))).sum(axis=1)
     scores = np.stack([odds / 50 + 3, -odds], axis=1)
-    blend = calibrate(scores, targets, [np.arange(len(odds))], np.ones(len(odds), bool))
+    blend = calibrate(scores, targets, [np.arange(len(odds))], np.ones(len(odds), bool), 0.25)
     assert blend.weights[1] == 0
     assert np.abs(softmax(blend.log_odds(scores)) - softmax(odds)).max() < 0.03
 
@@ -88,7 +88,7 @@ def test_calibration_recovers_the_true_odds_and_ignores_a_contrary_model(columns
 def test_two_lucky_accounts_a_class_are_not_trusted():
     accounts = np.repeat(np.arange(4), 500)
     scores = (accounts % 2 * 2.0 - 1)[:, None, None]
-    blend = calibrate(scores, accounts % 2, [accounts], np.ones(2000, bool))
+    blend = calibrate(scores, accounts % 2, [accounts], np.ones(2000, bool), 0.25)
     assert 0.5 < softmax(blend.log_odds(scores)).max() < 0.65
 
 

@@ -180,6 +180,8 @@ def _translate_batch(
             if done != pieces:
                 originals[row], sources[row] = texts[row], lang
                 texts[row] = parts.around(" ".join(done))
+    if ORIGINAL in posts and TRANSLATED_FROM not in posts:  # another tool's, which must not be lost
+        posts = posts.assign(**{f"source_{ORIGINAL}": posts[ORIGINAL]})
     columns = {"text": texts, ORIGINAL: originals, TRANSLATED_FROM: sources}
     return posts.assign(**{name: pd.array(cells, "str") for name, cells in columns.items()})
 
