@@ -20,6 +20,8 @@ from misinfo_cli.engine.members.embeddings import (
 from misinfo_cli.engine.units import Units
 from misinfo_cli.networks import hub
 
+_POSTS_FOR_THE_SHIFT = 150
+
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerMember(Member):
@@ -65,15 +67,21 @@ class TransformerMember(Member):
             jobs=units.jobs,
             **self._options(),
         )
-        by_text = dict(zip(seen.posts["text"][held], _scores(tuned.held_out_logits), strict=True))
+        fitted, texts = replace(self, weights=tuned.weights), seen.posts["text"][held].tolist()
+        early = _scores(tuned.held_out_logits)
+        # The last steps move all scores up or down together, and the blend's bias must follow.
+        if len(some := np.flatnonzero(~np.isnan(early[:, 0]))[:_POSTS_FOR_THE_SHIFT]):
+            final = fitted._post_scores([texts[row] for row in some], units.jobs)
+            early = early + (final - early[some]).mean(axis=0)
+        by_text = dict(zip(texts, early, strict=True))
         scores = [_means(each, np.array([by_text[t] for t in each.texts])) for each in tested]
-        return replace(self, weights=tuned.weights), np.array(scores)
+        return fitted, np.array(scores)
 
     def decision_function(self, units: Units) -> np.ndarray:
-        return _means(units, self._post_scores(units))
+        return _means(units, self._post_scores(units.texts, units.jobs))
 
     def contributions(self, units: Units, column: int) -> pd.DataFrame:
-        pulls = self._post_scores(units)
+        pulls = self._post_scores(units.texts, units.jobs)
         scores = _means(units, pulls)[:, column]
         posts = strongest_posts(units, pulls[:, column] * np.sign(scores)[units.owners])
         return contribution_table(unit=np.arange(len(units)), contribution=scores, post=posts)
@@ -97,10 +105,10 @@ class TransformerMember(Member):
             "recipe": recipe,
         }
 
-    def _post_scores(self, units: Units) -> np.ndarray:
+    def _post_scores(self, texts: list[str], jobs: int) -> np.ndarray:
         from misinfo_cli.networks.transformer import logits
 
-        return _scores(logits(self.weights, units.texts, jobs=units.jobs))
+        return _scores(logits(self.weights, texts, jobs=jobs))
 
 
 def _scores(logits: np.ndarray) -> np.ndarray:
