@@ -1,8 +1,8 @@
 """Labels that `sample` chose against random ones, where the class is 5% of the collection.
 
-python -m tests.benchmarks.labelling [CORPUS...]
+python -m tests.benchmarks.labelling [REPEATS [CORPUS...]]
 
-A batch of 100, then four of 50. Each figure is a mean over three collections. The AUC is on a
+A batch of 100, then four of 50. Each figure is a mean over REPEATS collections. The AUC is on a
 held-out quarter, and the last two columns show whether chosen labels bend what a model says.
 """
 
@@ -19,7 +19,7 @@ from tests.benchmarks.corpora import CORPORA, split
 from tests.benchmarks.timing import row
 
 NAMES = ["constraint", "pheme", "weibo21", "pan24-en"]
-SHARE, BATCHES, REPEATS = 0.05, (100, 50, 50, 50, 50), 3
+SHARE, BATCHES = 0.05, (100, 50, 50, 50, 50)
 
 
 def trial(name, seed):
@@ -59,6 +59,9 @@ if __name__ == "__main__":
     means = "mean probability (true: 0.05)", "the same, ignoring `chosen`"
     row("corpus", "300 chosen", "300 random", "900 random", "positives found", *means)
     row(*["---"] * 7)
-    for name in sys.argv[1:] or NAMES:
-        *aucs, positives, own, naive = np.mean([trial(name, s) for s in range(REPEATS)], axis=0)
+    repeats, *names = sys.argv[1:] or [3]
+    for name in names or NAMES:
+        *aucs, positives, own, naive = np.mean(
+            [trial(name, s) for s in range(int(repeats))], axis=0
+        )
         row(name, *(f"{auc:.3f}" for auc in aucs), f"{positives:.0f}", f"{own:.3f}", f"{naive:.3f}")

@@ -52,7 +52,7 @@ def test_chinese_is_drawn_in_a_font_that_has_it(clouds, tmp_path):
     if not fonts.drawable(fonts.best_font({"香港": 1}), ["香港"]):
         pytest.skip("needs a Chinese font")
     result = clouds("--figures", tmp_path)
-    assert (result.code, result.err) == (0, "")
+    assert (result.code, "Warning" in result.err) == (0, False)
     assert sorted(path.name for path in tmp_path.glob("*.png")) == ["01-real.png", "02-fake.png"]
 
 

@@ -107,6 +107,7 @@ def test_another_tools_original_text_is_no_sign_of_translation(translate):
     table = translate(posts).table
     assert table["text"].tolist() == ["Hi", "Go Hong Kong! https://a.org/page"]
     assert table["original_text"].tolist() == ["Hi", "香港加油！ https://a.org/page"]
+    assert table["source_original_text"].tolist() == ["Hi", "香港加油！ a.org/p"]
 
 
 def test_the_first_releases_output_counts_as_translated(translate, google):

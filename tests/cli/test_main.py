@@ -87,7 +87,7 @@ def test_a_stopped_run_leaves_the_old_output(posts, tmp_path, sent, code):
         env=environment,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    while process.poll() is None and not list(spools.rglob("*.parquet")):
+    while process.poll() is None and not any(out.parent.glob(".*/*/*")):
         time.sleep(0.02)
     process.send_signal(sent)
     assert b"Traceback" not in process.communicate()[1]

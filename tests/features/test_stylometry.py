@@ -53,4 +53,6 @@ def test_entropy_uses_the_training_words_alone():
 
     entropy = learn_entropy([stems("a a"), stems("a b")])
     a, b = -0.75 * np.log(0.75), -0.25 * np.log(0.25)
-    assert entropy.of(stems("a b b", "new a", "new")) == pytest.approx([a + 2 * b, a, 0])
+    assert entropy.transform(stems("a b b", "new a", "new"))["entropy"].tolist() == pytest.approx(
+        [a + 2 * b, a, 0]
+    )
