@@ -194,10 +194,12 @@ class Loader:
     def _read_table(
         self, batch: Batch, label: str | int | None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        columns = batch.cells.columns
+        columns, user = batch.cells.columns, self.reading.user_column
         found = {
             "id": require_column(columns, ["id"], batch.name),
-            "user": find_column(columns, [self.reading.user_column or "user"]),
+            "user": choose_column(columns, user, batch.name, "`user_column=`")
+            if user
+            else find_column(columns, ["user"]),
             "label": choose_column(columns, label, batch.name, "`label_column=`")
             if label
             else find_column(columns, names.LABEL),

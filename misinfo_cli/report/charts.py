@@ -1,5 +1,6 @@
 """The look that all charts share."""
 
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -59,10 +60,12 @@ def bars(
     names: Sequence[str], values: Sequence[float], label: str, colours: Sequence[str] | str = BLUE
 ) -> Figure:
     """Horizontal bars, the first on top."""
-    with chart(0.8 + 0.26 * len(names)) as (figure, axes):
+    wrapped = [textwrap.fill(shorten(name, 100), 40) for name in names]
+    breaks = max((name.count("\n") for name in wrapped), default=0)
+    with chart(0.8 + (0.26 + 0.15 * breaks) * len(names)) as (figure, axes):
         axes.barh(range(len(names)), values, color=colours)
         axes.locator_params("x", nbins=4)
-        axes.set_yticks(range(len(names)), [shorten(name) for name in names])
+        axes.set_yticks(range(len(names)), wrapped)
         axes.set_ylim(len(names) - 0.4, -0.6)
         # Beside long names on a phone, a centred label would run off the page.
         axes.set_xlabel(label, loc="right")

@@ -87,7 +87,8 @@ def collection(interest: pd.Series, seed: int = 0, posts_a_week: int = 40) -> pd
 
     Some other posts debunk the same claims.
     """
-    chance, rows = random.Random(seed), []
+    chance = random.Random(seed)
+    rows: list[tuple[object, ...]] = []
     for week, level in (interest / interest.mean()).items():
         for _ in range(posts_a_week):
             positive, claim = (

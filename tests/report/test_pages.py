@@ -55,3 +55,10 @@ def test_every_commands_page(misinfo, tmp_path, study, posts, titles):
     )
     assert "Confusion matrix" in page("score", verdicts, path)
     assert "95% interval" in page(study, "estimate", model, path, "--by", "label", "--jobs", 1)
+
+
+def test_a_long_name_is_wrapped_and_not_cut():
+    name = "agreement with “pulling the wool over our eyes” in the upper quarter of posts"
+    [label] = bars([name], [1], "n").axes[0].get_yticklabels()
+    assert "\n" in label.get_text()
+    assert label.get_text().split() == name.split()
