@@ -38,7 +38,7 @@ def test_the_reference_is_current():
     assert (ROOT / "docs" / "commands.md").read_text() == reference() + "\n", "run `make docs`"
 
 
-@pytest.mark.parametrize("study", map(find_study, STUDIES), ids=lambda study: study.name)
+@pytest.mark.parametrize("study", [*map(find_study, STUDIES)], ids=lambda study: study.name)
 def test_a_studys_help_lists_its_methods_classifiers_and_groups(misinfo, study):
     own = study.methods[study.feature_method].classifiers
     listed = set(re.findall(r"[\w-]+", misinfo(study.name, "--help").out))
