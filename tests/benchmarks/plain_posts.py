@@ -52,7 +52,7 @@ def inspect(path):
     from sklearn.neighbors import NearestNeighbors
 
     posts = pd.read_csv(path, keep_default_na=False)
-    print(pd.crosstab(posts["lang"], posts["label"]), posts["user"].value_counts())
+    print(posts["text"].str.len().groupby(posts["label"]).describe())
     print(posts.duplicated(["id", "text"]).sum(), posts.groupby("text")["label"].nunique().max())
     words = CountVectorizer(binary=True, ngram_range=(1, 2)).fit_transform(posts["text"])
     print(chi2(words, posts["label"]))
