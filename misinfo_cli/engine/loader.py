@@ -194,12 +194,10 @@ class Loader:
     def _read_table(
         self, batch: Batch, label: str | int | None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        columns, user = batch.cells.columns, self.reading.user_column
+        columns = batch.cells.columns
         found = {
             "id": require_column(columns, ["id"], batch.name),
-            "user": choose_column(columns, user, batch.name, "`user_column=`")
-            if user
-            else find_column(columns, ["user"]),
+            "user": choose_column(columns, self.reading.user_column or "user"),
             "label": choose_column(columns, label, batch.name, "`label_column=`")
             if label
             else find_column(columns, names.LABEL),

@@ -2,7 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from misinfo_cli import api
 from misinfo_cli.engine import chunks, families
+from misinfo_cli.engine.loader import Loader
+from misinfo_cli.engine.units import PostFilter
+from misinfo_cli.studies import find_study
 from misinfo_cli.studies.synthetic import conspiracy_posts, event_posts, spreader_posts
 
 FEED = ("conspiracy", "features", "--groups", "feed")
@@ -101,3 +105,15 @@ def test_an_unknown_group_lists_the_known(misinfo):
     result = misinfo("hkfake", "features", "-", "--groups", "style", stdin="text\na\n")
     assert result.code == 2
     assert "morphology" in result.err
+
+
+def test_a_tables_accounts_can_be_named_numbered_or_left_out():
+    table = api.features("hkfake", event_posts(authors=4), groups="vocabulary", jobs=1)
+    number = table.columns.get_loc("user") + 1
+
+    def accounts(column):
+        loader = Loader(find_study("hkfake"), table, api.Reading(user_column=column))
+        return loader.select(loader.read(None, {}), PostFilter()).table["user"].tolist()
+
+    assert accounts(None) == accounts(number) == table["user"].tolist()
+    assert set(accounts("none")) == {""}
