@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from misinfo_cli.cli.options import split
+from misinfo_cli.cli.options import OUTPUT, split
 from misinfo_cli.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ PerPost = Annotated[
         show_default=False,
     ),
 ]
-Keep = Annotated[list[str] | None, option("Output", "A,B", "Columns of the input to carry along.")]
+Keep = Annotated[list[str] | None, option(OUTPUT, "A,B", "Columns of the input to carry along.")]
 Protocol = Annotated[
     Literal["sound", "paper"],
     option(MODEL, "", "`paper` follows the paper's own procedure, which may flatter the score."),

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 from misinfo_cli.engine.classes import positive_label
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model import Model
 from misinfo_cli.engine.shares import as_if_new, before_the_check, estimate_share, held_out_scores
 from misinfo_cli.engine.summary import accounts, describe_familiar
 from misinfo_cli.engine.training_set import RANDOM
-from misinfo_cli.engine.units import CONFLICT, plural, report_drops
+from misinfo_cli.engine.units import CONFLICT, report_drops
 from misinfo_cli.engine.verdicts import TRAINED_ON, Decision, verdict_chunks
 from misinfo_cli.io.periods import all_periods, period_named
 from misinfo_cli.learn.quantification import Sample, prediction_powered_share
@@ -141,7 +142,7 @@ def _with_labels(
     """The whole's share, and how to get a group's: by its own labels, or else by all of them."""
     if len(labelled) < _FEWEST_LABELS:
         raise InputError(
-            f"`labels=` has {plural(len(labelled), 'label')} drawn at random that the model was "
+            f"`labels=` has {counted(len(labelled), 'label')} drawn at random that the model was "
             f"not trained on, and needs {_FEWEST_LABELS}. Draw more: `sample` with `random=True`."
         )
 

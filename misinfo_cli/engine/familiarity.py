@@ -142,8 +142,9 @@ def fit_familiarity(
     unlike = ~_language(data.units).isin([*languages, UNKNOWN]).to_numpy()
     for check, scores in text_checks or feature_checks:
         unlike |= (scores < check.cuts[0]) & (flagged | (not check.flagged_only))
-    checks = ([check for check, _ in each] for each in (text_checks, feature_checks))
-    return Familiarity(next(checks), next(checks), languages), unlike
+    of_text = [check for check, _ in text_checks]
+    of_features = [check for check, _ in feature_checks]
+    return Familiarity(of_text, of_features, languages), unlike
 
 
 def _text_checks(

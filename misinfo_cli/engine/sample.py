@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 from misinfo_cli.engine.classes import to_targets
 from misinfo_cli.engine.fingerprints import Signatures
 from misinfo_cli.engine.folds import Splitter
@@ -14,7 +15,7 @@ from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members.ngrams import NgramMember
 from misinfo_cli.engine.plans import Options, post_filter
 from misinfo_cli.engine.training_set import RANDOM, SIMILARITY
-from misinfo_cli.engine.units import CONFLICT, Units, plural, report_drops
+from misinfo_cli.engine.units import CONFLICT, Units, report_drops
 from misinfo_cli.learn.calibration import one_vs_rest
 from misinfo_cli.learn.metrics import roc_auc
 from misinfo_cli.text.copies import similar_groups
@@ -62,7 +63,7 @@ def sample(
     if not len(open_rows):
         raise InputError(f"Every {kind} has a label. To ignore those, give `label_column=`.")
     if n > len(open_rows):
-        log.info(f"Only {plural(len(open_rows), kind)} can be drawn.")
+        log.info(f"Only {counted(len(open_rows), kind)} can be drawn.")
     picks = dict.fromkeys(open_rows[:n], RANDOM) if random else _pick(units, labels, n, seed)
     last = max((row for row, why in picks.items() if why == RANDOM), default=0)
     if not units.table["chosen"][:last].isin(["", RANDOM]).all():

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.wording import counted
 from misinfo_cli.engine.model import Model
 from misinfo_cli.engine.shares import estimate_share, held_out_scores
-from misinfo_cli.engine.units import plural, report_drops
+from misinfo_cli.engine.units import report_drops
 from misinfo_cli.engine.verdicts import TRAINED_ON, Decision
 
 log = logging.getLogger(__name__)
@@ -98,5 +99,5 @@ def describe_familiar(model: Model, checked: int, unlike: int) -> str:
         return f"None of the {model.unit}s could be compared with the training data."
     return (
         f"{1 - unlike / checked:.0%} of the input is like the training data "
-        f"({checked - unlike:,} of {plural(checked, model.unit)})."
+        f"({checked - unlike:,} of {counted(checked, model.unit)})."
     )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.wording import counted
 from misinfo_cli.engine.contributions import importances
 from misinfo_cli.engine.everyday import describe_flagged, everyday_units, flagged_share
 from misinfo_cli.engine.familiarity import fit_familiarity, is_flagged
@@ -18,7 +19,7 @@ from misinfo_cli.engine.model import HeldOut, Model, Submodel
 from misinfo_cli.engine.plans import Options, Plan, choose_methods, make_plans
 from misinfo_cli.engine.study import Study, choose
 from misinfo_cli.engine.training_set import ANY, TrainingSet, training_sets
-from misinfo_cli.engine.units import PostFilter, plural
+from misinfo_cli.engine.units import PostFilter
 from misinfo_cli.io.hashes import describe_hash
 from misinfo_cli.io.labels import no_labels_hint
 from misinfo_cli.io.posts import Inputs, Reading
@@ -112,7 +113,7 @@ def _fit(
     where = "" if data.lang == ANY else f" in {data.lang}"
     counts = zip(data.classes, np.bincount(data.targets), strict=True)
     classes = ", ".join(f"{count:,} {label!r}" for label, count in counts)
-    log.info(f"Trained {plan.method} on {plural(len(data), data.units.kind)}{where}: {classes}.")
+    log.info(f"Trained {plan.method} on {counted(len(data), data.units.kind)}{where}: {classes}.")
     if len(ensemble.members) < len(plan.members):
         log.info("The network added nothing on held-out units, so the model does without it.")
     scores: dict[str, float] = {"units": len(data), "held_out": len(rows)}

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.wording import counted
 from misinfo_cli.io.ids import without_repeat_number
 from misinfo_cli.io.language import UNKNOWN
 
@@ -218,12 +219,7 @@ def report_drops(verb: str, what: str, reasons: "Counter[str] | Iterable[str]") 
     del counts[""]
     if counts:
         listed = "; ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
-        log.info(f"{verb} {plural(counts.total(), what)}: {listed}.")
-
-
-def plural(count: int, noun: str) -> str:
-    """`1 post`, or `1,200 posts`."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+        log.info(f"{verb} {counted(counts.total(), what)}: {listed}.")
 
 
 def _rows(values: Any, rows: np.ndarray) -> Any:

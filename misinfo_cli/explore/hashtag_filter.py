@@ -19,6 +19,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import exports, names
 from misinfo_cli.io.batches import roles_of
@@ -28,7 +29,7 @@ from misinfo_cli.io.delimited import unpack
 from misinfo_cli.io.hashtags import listed_tags, lists_tags, tag_keys, written_tags
 from misinfo_cli.io.header import BATCH_ROWS
 from misinfo_cli.io.posts import Batch, Inputs, Reading, read_cells, to_posts
-from misinfo_cli.io.selection import Selection, strings
+from misinfo_cli.io.selection import Selection
 from misinfo_cli.io.sources import PathLike
 from misinfo_cli.io.spelling import as_text
 from misinfo_cli.io.spool import Spool, Ticket, same_columns

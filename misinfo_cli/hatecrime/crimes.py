@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime import totals, unreported
 from misinfo_cli.hatecrime.incident_columns import Columns
@@ -243,8 +244,8 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
         rows = keep(rows, rows["file"] == latest, "that a later file lists again")
 
     covered = rows["date"]
-    rows = _in_states(rows, _listed(selection.states), name)
-    if agencies := _listed(selection.agencies):
+    rows = _in_states(rows, strings(selection.states), name)
+    if agencies := strings(selection.agencies):
         rows = keep(rows, with_labels(rows, "agency", agencies, name), "of another agency")
     region = _region(rows)
     if len(rows) < len(covered):
@@ -268,7 +269,7 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
     for column, wanted in (("bias", selection.biases), ("offence", selection.offences)):
         if wanted:
             rows = keep(
-                rows, with_labels(rows, column, _listed(wanted), name), f"of another {column}"
+                rows, with_labels(rows, column, strings(wanted), name), f"of another {column}"
             )
     crimes = Crimes(
         name, rows if are_totals else _once_an_incident(rows), start, end, region, step,
@@ -283,16 +284,12 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
 def _describe(selection: Selection) -> str:
     chosen = {"agency": selection.agencies, "bias": selection.biases, "offence": selection.offences}
     return "; ".join(
-        f"{name}: {', '.join(_listed(texts))}" for name, texts in chosen.items() if texts
+        f"{name}: {', '.join(strings(texts))}" for name, texts in chosen.items() if texts
     )
 
 
 def _kind(step: Step, are_totals: bool) -> str:
     return f"{ADJECTIVES[step]} totals" if are_totals else f"incidents by the {step}"
-
-
-def _listed(names: Sequence[str] | str) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _in_states(rows: pd.DataFrame, states: Sequence[str], name: str) -> pd.DataFrame:

@@ -16,11 +16,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.baseline import seasons
 from misinfo_cli.hatecrime.crimes import CrimeData, as_crimes
 from misinfo_cli.hatecrime.inputs import Span, as_day, excluded
 from misinfo_cli.hatecrime.regression import dispersions, poisson_fits
-from misinfo_cli.hatecrime.steps import PER_YEAR, Step, counted, describe_span, step_of
+from misinfo_cli.hatecrime.steps import PER_YEAR, Step, describe_span, step_of
 from misinfo_cli.hatecrime.unreported import point_out_silences
 
 YEARS_BEFORE, WEEKS_AFTER, HARMONICS = 3, 26, 2

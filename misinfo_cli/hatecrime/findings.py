@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.hatecrime.grid import FEW_EVENTS, strongest
 from misinfo_cli.hatecrime.power import POWER
-from misinfo_cli.hatecrime.steps import Step, counted, describe_span, step_of
-from misinfo_cli.hatecrime.unreported import first_few
+from misinfo_cli.hatecrime.steps import Step, describe_span, step_of
 
 if TYPE_CHECKING:  # some of these load scikit-learn
     from misinfo_cli.hatecrime.events import Event

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime import incident_columns as names
 from misinfo_cli.hatecrime.incident_columns import Columns
-from misinfo_cli.hatecrime.steps import Step, counted, period_starts
+from misinfo_cli.hatecrime.steps import Step, period_starts
 from misinfo_cli.hatecrime.trends.states import state_code
 from misinfo_cli.io.columns import find_column, plain, require_column
 from misinfo_cli.io.sources import Source

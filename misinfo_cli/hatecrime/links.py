@@ -10,6 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import first_few
 from misinfo_cli.hatecrime.crimes import CrimeData, Crimes, as_crimes
 from misinfo_cli.hatecrime.inputs import Data, Span
 from misinfo_cli.hatecrime.pairing import FEWEST_INCIDENTS, Paired, is_too_rare, pair, pair_regions
@@ -22,7 +23,6 @@ from misinfo_cli.hatecrime.trends.searches import (
     as_searches,
     read_regional_searches,
 )
-from misinfo_cli.hatecrime.unreported import first_few
 
 if TYPE_CHECKING:
     from misinfo_cli.hatecrime.fits import Training

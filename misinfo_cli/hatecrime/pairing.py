@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.hatecrime.crimes import CrimeData, Crimes, as_crimes
 from misinfo_cli.hatecrime.inputs import Span, excluded
 from misinfo_cli.hatecrime.steps import (
@@ -15,14 +16,13 @@ from misinfo_cli.hatecrime.steps import (
     DAY,
     FREQUENCIES,
     Step,
-    counted,
     describe_span,
     runs,
     step_of,
 )
 from misinfo_cli.hatecrime.trends.searches import Searches
 from misinfo_cli.hatecrime.trends.states import WORLD, state_of
-from misinfo_cli.hatecrime.unreported import first_few, point_out_silences, without_silences
+from misinfo_cli.hatecrime.unreported import point_out_silences, without_silences
 
 log = logging.getLogger(__name__)
 

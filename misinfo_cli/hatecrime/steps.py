@@ -68,8 +68,3 @@ def describe_span(index: pd.Index) -> str:
 def runs(flags: np.ndarray) -> np.ndarray:
     """For each run of true values, its first place and the place after its last."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 week`, `2 weeks`."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -5,8 +5,9 @@ import logging
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.incidents import keep
-from misinfo_cli.hatecrime.steps import DAY, Step, counted, period_ends, periods
+from misinfo_cli.hatecrime.steps import DAY, Step, period_ends, periods
 from misinfo_cli.hatecrime.unreported import Gap, absent_days
 
 log = logging.getLogger(__name__)

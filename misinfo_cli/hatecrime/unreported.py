@@ -5,7 +5,8 @@ import logging
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.hatecrime.steps import DAY, PER_YEAR, counted, describe_span, runs, step_of
+from misinfo_cli.core.wording import counted, first_few
+from misinfo_cli.hatecrime.steps import DAY, PER_YEAR, describe_span, runs, step_of
 
 log = logging.getLogger(__name__)
 
@@ -70,11 +71,6 @@ def describe_gaps(gaps: list[Gap]) -> str:
             first = joined.pop()[0]
         joined.append((first, last))
     return first_few([f"{first:%Y-%m-%d} to {last:%Y-%m-%d}" for first, last in joined])
-
-
-def first_few(names: list[str], shown: int = 5) -> str:
-    """`a, b, c and 4 more`."""
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if names[shown:] else "")
 
 
 def silences(counts: pd.Series) -> list[pd.Index]:

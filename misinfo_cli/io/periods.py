@@ -17,20 +17,10 @@ def period_named(by: str) -> str | None:
     return plain(by) if plain(by) in PERIODS else None
 
 
-def group_keys(posts: pd.DataFrame, by: str) -> pd.Series:
-    """Each post's group as text, in a series that is named after the period or the column.
-
-    A period is the ISO date of its first day, in UTC. The key is empty for a post that has no time,
-    or no value in the column. It is an error if that is so for every post.
-    """
-    ((_, keys),) = keyed_batches([posts], by)
-    return keys
-
-
 def keyed_batches(
     batches: Iterable[pd.DataFrame], by: str
 ) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
-    """Each batch with its `group_keys`. One file of several may lack the times or the column."""
+    """Each batch with its `keys_or_empty`. It is an error if every key of every batch is empty."""
     columns: dict[str, None] = {}
     any_posts = any_key = False
     for posts in batches:
@@ -60,7 +50,11 @@ def all_periods(keys: Iterable[str], by: str) -> list[str]:
 
 
 def keys_or_empty(posts: pd.DataFrame, by: str) -> pd.Series:
-    """As `group_keys`, but it is no error if every key is empty."""
+    """Each post's group as text, in a series that is named after the period or the column.
+
+    A period is the ISO date of its first day, in UTC. The key is empty for a post that has no time,
+    or no value in the column.
+    """
     if period := period_named(by):
         times = posts["time"].dt.tz_localize(None)
         name, values = period, times.dt.to_period(PERIODS[period]).dt.start_time

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.compute as pc
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import names
 from misinfo_cli.io.labels import as_key
@@ -115,11 +116,6 @@ def convert_posts(
         strings(contains),
     )
     return pd.concat(convert(inputs, reading, selection, label), ignore_index=True)
-
-
-def strings(given: str | Iterable[str]) -> list[str]:
-    """A list of texts, for which one text may stand."""
-    return [given] if isinstance(given, str) else list(map(str, given))
 
 
 def parse_moment(

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -88,6 +89,12 @@ def intervals(
         axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
         axes.grid(axis="x", color="#eeeeee")
     return figure
+
+
+def few_dates(axes: Any) -> None:
+    """Mark the horizontal axis with as many dates as fit a phone."""
+    axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=7))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
 
 
 def shorten(name: str, width: int = 40) -> str:

@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from misinfo_cli import __version__
@@ -14,7 +13,7 @@ from misinfo_cli.explore.claims.search import CALIBRATED
 from misinfo_cli.explore.claims.summary import Summary
 from misinfo_cli.io.periods import PERIODS, period_named
 from misinfo_cli.networks.checkpoint import Checkpoint
-from misinfo_cli.report.charts import BLUE, SKY, bars, chart, shorten
+from misinfo_cli.report.charts import BLUE, SKY, bars, chart, few_dates, shorten
 from misinfo_cli.report.page import Page, Section
 
 _CLAIMS_IN_DETAIL, _CLAIMS_LISTED, _ACCOUNTS = 20, 200, 5
@@ -126,8 +125,7 @@ def _timeline(counts: pd.Series, period: str, colour: str) -> Figure:
         axes.stairs(height * counts.isna(), edges, fill=True, color="#eeeeee")
         axes.set(ylabel=f"Posts a {period}", xlim=(edges[0], edges[-1]), ylim=(0, height))
         axes.locator_params("y", integer=True, nbins=4)
-        axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=7))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
+        few_dates(axes)
     return figure
 
 

@@ -1,14 +1,13 @@
 """The page of `estimate`."""
 
 import pandas as pd
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from misinfo_cli.engine.estimate import Estimate
 from misinfo_cli.engine.model import Model
 from misinfo_cli.engine.study import Study
 from misinfo_cli.io.periods import period_named
-from misinfo_cli.report.charts import BLUE, chart, intervals, shorten
+from misinfo_cli.report.charts import BLUE, chart, few_dates, intervals, shorten
 from misinfo_cli.report.methods import CAUTION, describe_model
 from misinfo_cli.report.page import Page, Section
 
@@ -70,6 +69,5 @@ def _timeline(table: pd.DataFrame, label: str) -> Figure:
         axes.set_title(label, loc="left", fontsize=10)
         axes.set_ylim(bottom=0)
         axes.yaxis.set_major_formatter("{x:.0%}")
-        axes.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=7))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(dates))
+        few_dates(axes)
     return figure

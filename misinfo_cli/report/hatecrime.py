@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from misinfo_cli.core.errors import with_flags
+from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime import findings
 from misinfo_cli.hatecrime.crimes import Crimes
-from misinfo_cli.hatecrime.steps import ADJECTIVES, counted, step_of
+from misinfo_cli.hatecrime.steps import ADJECTIVES, step_of
 from misinfo_cli.report import hatecrime_charts as charts
 from misinfo_cli.report import hatecrime_methods as methods
 from misinfo_cli.report.charts import BLUE, GREY, bars

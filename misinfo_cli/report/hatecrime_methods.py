@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from misinfo_cli import __version__
+from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.crimes import Crimes
 from misinfo_cli.hatecrime.findings import describe_grid
 from misinfo_cli.hatecrime.links import Links
 from misinfo_cli.hatecrime.panel import FEWEST_TO_FLIP
 from misinfo_cli.hatecrime.resampling import DRAWS
-from misinfo_cli.hatecrime.steps import counted, describe_span, step_of
+from misinfo_cli.hatecrime.steps import describe_span, step_of
 
 if TYPE_CHECKING:
     from misinfo_cli.hatecrime.events import Event

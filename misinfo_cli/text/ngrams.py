@@ -100,11 +100,6 @@ def kind_of(keys: np.ndarray) -> np.ndarray:
     return (keys >> np.uint64(_HASH_BITS + _SIZE_BITS)).astype(np.int8)
 
 
-def size_of(keys: np.ndarray) -> np.ndarray:
-    """The n of each n-gram."""
-    return (keys >> np.uint64(_HASH_BITS) & np.uint64(MAX_SIZE)).astype(np.int8)
-
-
 def count(symbols: Symbols, sizes: Sizes, units: np.ndarray, n_units: int) -> Counts:
     """Count by unit; `units` gives each post's. No n-gram spans two posts."""
     if n_units > 1 << _UNIT_BITS:

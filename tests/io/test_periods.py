@@ -6,8 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.periods import all_periods, group_keys, keyed_batches
+from misinfo_cli.io.periods import all_periods, keyed_batches
 from misinfo_cli.io.posts import read_posts
+
+
+def group_keys(table, by):
+    [(_, keys)] = keyed_batches([table], by)
+    return keys
 
 
 def posts(**columns):

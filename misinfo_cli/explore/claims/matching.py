@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.explore.claims.counts import Counts
 from misinfo_cli.explore.claims.matcher import Matcher
@@ -44,9 +45,9 @@ def match(
     With `by` (`day`, `week`, `month` or a column), the table has that column and then one a claim,
     with the number of posts that match it, or with `share` their share of the row's posts.
     """
-    claim_columns = [claim_columns] if isinstance(claim_columns, str) else claim_columns
+    claim_columns = None if claim_columns is None else strings(claim_columns)
     matcher = Matcher(read_claims(claims, claim_columns), top, threshold, encoder, jobs)
-    keep = [keep] if isinstance(keep, str) else keep
+    keep = strings(keep or ())
     batches = match_batches(inputs, matcher, by=by, share=share, keep=keep, reading=reading)
     return pd.concat(batches, ignore_index=True)
 

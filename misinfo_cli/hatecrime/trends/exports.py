@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.inputs import Item, sources
-from misinfo_cli.hatecrime.steps import Step, counted, period_ends, periods
+from misinfo_cli.hatecrime.steps import Step, period_ends, periods
 from misinfo_cli.hatecrime.trends import layouts, pulls, regions
 from misinfo_cli.hatecrime.trends.layouts import HEADING, Part
 from misinfo_cli.hatecrime.trends.measures import measure_of_file

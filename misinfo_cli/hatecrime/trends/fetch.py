@@ -15,6 +15,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError, TryLaterError
 from misinfo_cli.core.progress import track
 from misinfo_cli.hatecrime.inputs import as_day
@@ -70,7 +71,7 @@ def fetch(
     Without `start`, it covers five years and all that the store holds, so that no gap is left.
     """
     store, geos = as_store(store), parse_geos(geo)
-    terms = checked([terms] if isinstance(terms, str) else terms)
+    terms = checked(strings(terms))
     start, end = (as_day(day).date() if day else None for day in (start, end))
     if start and end and start > end:
         raise InputError(f"`start=` {start} is after `end=` {end}.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.trends.states import STATES, TERRITORIES, WORLD, state_code
 
@@ -34,7 +35,7 @@ def parse_geo(text: str) -> str:
 
 def parse_geos(texts: Sequence[str] | str | None) -> list[str]:
     """The codes of one region or several, among which `states` stands for all the US states."""
-    texts = [texts] if isinstance(texts, str) else list(texts or [])
+    texts = strings([] if texts is None else texts)
     codes = []
     for text, code in zip(texts, parse_column(texts), strict=True):
         if text.strip().lower() == ALL_STATES:

@@ -12,7 +12,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import first_few
 from misinfo_cli.hatecrime.inputs import Data, Item, as_day, items, name_of
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
@@ -28,7 +30,6 @@ from misinfo_cli.hatecrime.trends.pulls import Named, Pull, Timeline, term_key
 from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo, parse_geos
 from misinfo_cli.hatecrime.trends.series import term_series
 from misinfo_cli.hatecrime.trends.store import Store
-from misinfo_cli.hatecrime.unreported import first_few
 
 log = logging.getLogger(__name__)
 
@@ -226,7 +227,7 @@ def _origins(
 
 def _of_terms(timelines: list[Named], terms: Sequence[str] | str, where: str) -> list[Named]:
     """The timelines of `terms`, in their order, or all of them."""
-    terms, held = [terms] if isinstance(terms, str) else terms, _by_term(timelines)
+    terms, held = strings(terms), _by_term(timelines)
     if missing := [term for term in terms if term_key(term) not in held]:
         raise InputError(f"{where} has no pull of {', '.join(map(repr, missing))}.")
     chosen = [named for key in dict.fromkeys(map(term_key, terms)) for named in held[key]]

@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 import pandas as pd
 import regex
 
+from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import cache
 from misinfo_cli.io.entities import HASHTAG, LINK, MENTION
@@ -99,8 +100,7 @@ def translate(
     Such a post has its source in `original_text` and its language in `translated_from`; `lang`
     stays. Posts that were translated before are left alone, so a second run changes nothing.
     """
-    names = [languages] if isinstance(languages, str) else languages
-    codes = sorted({language_code(name) for name in names} - {""})
+    codes = sorted({language_code(name) for name in strings(languages)} - {""})
     if not codes:
         raise InputError("`languages=` names no language. Give codes such as zh or ru.")
     translator: Translator
