@@ -65,6 +65,7 @@ def reason_batches(
             table = first.merge(pd.concat(tables), on="unit", how="left")
             shown = ["group", "contribution"] if by_group else _SHOWN
             texts = dict.fromkeys(set(shown) - {"contribution", "value"}, "")
+            table = table.astype(dict.fromkeys(texts, "str"))  # without a verdict, all are NaN
             yield table[["id", "prediction", "probability", *shown, "note"]].fillna(texts)
     summary.log()
 
