@@ -5,18 +5,17 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 import typer
 
 from misinfo_cli.cli import console
 from misinfo_cli.cli.help import Command, Group
 from misinfo_cli.cli.options import RUNNING, WRITTEN
+from misinfo_cli.core.cluster import connected
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.workers import cluster
 from misinfo_cli.io.destinations import descriptor, replacing
 
-F = TypeVar("F", bound=Callable[..., None])
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 
@@ -55,7 +54,9 @@ def new_group(help: str, **settings: Any) -> typer.Typer:
     )
 
 
-def command(group: typer.Typer, name: str | None = None, **bundles: type) -> Callable[[F], F]:
+def command[F: Callable[..., None]](
+    group: typer.Typer, name: str | None = None, **bundles: type
+) -> Callable[[F], F]:
     """Add a function to a group.
 
     A parameter whose type is a dataclass stands for that dataclass's fields, so that a set of
@@ -76,7 +77,7 @@ def command(group: typer.Typer, name: str | None = None, **bundles: type) -> Cal
         @functools.wraps(function)
         def run(**values: Any) -> None:
             console.configure(quiet=values["quiet"], debug=values["debug"])
-            with replacing(_outputs(flat, values)), cluster(values.get("scheduler")):
+            with replacing(_outputs(flat, values)), connected(values.get("scheduler")):
                 function(**{parameter.name: _gather(parameter, values) for parameter in declared})
 
         run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]

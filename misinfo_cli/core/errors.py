@@ -10,6 +10,9 @@ command line shows the flag instead:
 """
 
 import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 #: The parameters whose flags have other names.
 _FLAGS = {"start": "from", "end": "to", "languages": "lang", "methods": "method"}
@@ -47,3 +50,11 @@ def with_flags(message: str) -> str:
         return f"--{name} " + re.sub(r"""^(["'])(\S+)\1$""", r"\2", value)
 
     return _PARAMETER.sub(flag, message)
+
+
+@contextmanager
+def numerical_warnings_off() -> Iterator[None]:
+    """Silence a fit's warnings about convergence and the like, but not its deprecations."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        warnings.simplefilter("ignore", RuntimeWarning)
+        yield

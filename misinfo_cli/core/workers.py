@@ -11,57 +11,31 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from typing import TypeVar
+from contextlib import suppress
+from functools import partial
 
-from misinfo_cli.core.errors import InputError, TryLaterError
+from misinfo_cli.core import cluster
+from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_CONNECT_SECONDS = 10
-_place: ContextVar[str] = ContextVar("place", default="here")
 #: By name and size.
 _isolated_pools: dict[tuple[str, int], Executor] = {}
 
 
-@contextmanager
-def cluster(address: str | None) -> Iterator[None]:
-    """Inside the block, tasks run on the Dask cluster whose scheduler is at `address`, if any."""
-    if address is None:
-        yield
-        return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError('`scheduler=` needs an extra: run pip install ".[dask]".') from error
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
-    except ValueError as error:
-        raise InputError(f"`scheduler=` {address!r} is not like tcp://host:8786.") from error
-    except OSError as error:
-        raise TryLaterError(f"No Dask scheduler answers at {address}.") from error
-    with client:
-        # liblinear's random numbers, and the loaded networks, belong to a whole process.
-        if any(threads > 1 for threads in client.nthreads().values()):
-            raise InputError("Start the Dask workers with --nthreads 1, and --nworkers for more.")
-        before = _place.set("cluster")
-        try:
-            yield
-        finally:
-            _place.reset(before)
+def relax_garbage_collector() -> None:
+    """Search for garbage less often, and not at exit. Only for a process of our own.
 
-
-def spare_collector() -> None:
-    """For a process of our own: do not search the libraries' objects for garbage again and again.
-
-    That search is a fifth of the time that they take to import, and most of the time to exit.
+    That search is a fifth of the time that the libraries take to import, and most of the time to
+    exit. torch brings libraries that report every object that is left at exit, so with torch the
+    last search stays.
     """
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+
+    @atexit.register
+    def freeze() -> None:
+        if "torch" not in sys.modules:
+            gc.freeze()
 
 
 def worker_count(jobs: int) -> int:
@@ -71,7 +45,7 @@ def worker_count(jobs: int) -> int:
     return jobs or joblib.cpu_count()
 
 
-def parallel_map(
+def parallel_map[T, R](
     function: Callable[[T], R],
     tasks: Sequence[T],
     *,
@@ -86,8 +60,8 @@ def parallel_map(
     import joblib
 
     workers = max(1, min(worker_count(jobs), len(tasks)))
-    if _place.get() == "cluster":
-        results = _on_cluster(function, tasks)
+    if cluster.is_connected():
+        results = cluster.remote_map(partial(_on_one_thread, function), tasks)
     elif threads:
         run = joblib.Parallel(workers, backend="threading", return_as="generator")
         results = run(joblib.delayed(function)(task) for task in tasks)
@@ -100,7 +74,7 @@ def parallel_map(
     return track(_explaining_deaths(results), description, len(tasks))
 
 
-def isolated_map(
+def isolated_map[T, R](
     function: Callable[[T], R],
     tasks: Iterable[T],
     *,
@@ -115,9 +89,11 @@ def isolated_map(
     through `functools.cache` is loaded once.
     """
     total = len(tasks) if isinstance(tasks, Sized) else None
-    if _place.get() == "cluster":
-        return track(_on_cluster(function, tasks), description, total)
-    if _place.get() == "cluster's worker":  # which may not start processes
+    if cluster.is_connected():
+        return track(
+            cluster.remote_map(partial(_on_one_thread, function), tasks), description, total
+        )
+    if cluster.is_worker():  # which may not start processes
         return map(function, tasks)
     workers = worker_count(jobs)
     # Threads keep their own pools, so that two networks can load side by side.
@@ -128,7 +104,7 @@ def isolated_map(
     return track(_explaining_deaths(results), description, total)
 
 
-def _submit_ahead(
+def _submit_ahead[T, R](
     function: Callable[[T], R], tasks: Iterable[T], name: str, workers: int
 ) -> Iterator[R]:
     from joblib.externals.loky import ProcessPoolExecutor
@@ -173,21 +149,7 @@ def _close_isolated() -> None:
         _isolated_pools.popitem()[1].shutdown()
 
 
-def _on_cluster(function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-    import joblib
-
-    with joblib.parallel_config(backend="dask"):
-        run = joblib.Parallel(-1, batch_size=1, return_as="generator")
-    # joblib would scatter a bare task to one worker, and lose it with that worker.
-    return run(joblib.delayed(_on_worker)((function, task)) for task in tasks)
-
-
-def _on_worker(call: tuple[Callable[[T], R], T]) -> R:
-    _place.set("cluster's worker")
-    return _on_one_thread(*call)
-
-
-def _on_one_thread(function: Callable[[T], R], task: T) -> R:
+def _on_one_thread[T, R](function: Callable[[T], R], task: T) -> R:
     from threadpoolctl import threadpool_limits
 
     # Sums round differently on different numbers of threads.
@@ -197,7 +159,7 @@ def _on_one_thread(function: Callable[[T], R], task: T) -> R:
 
 def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not linger when it is killed, or already has been."""
-    spare_collector()
+    relax_garbage_collector()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
@@ -212,7 +174,7 @@ def _start_worker(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _explaining_deaths(results: Iterator[R]) -> Iterator[R]:
+def _explaining_deaths[R](results: Iterator[R]) -> Iterator[R]:
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     try:

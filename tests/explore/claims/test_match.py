@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from misinfo_cli.core.cluster import connected
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.workers import cluster
 from misinfo_cli.explore.claims import counts, index, match, matcher, search
 from misinfo_cli.networks import hub
 from tests.tiny_models import tiny_encoder
@@ -184,7 +184,7 @@ def test_a_cluster_gives_the_same(tmp_path, posts, claims, monkeypatch):
     monkeypatch.setattr(search, "_POSTS_A_TASK", 2)
     encoder = str(tiny_encoder(tmp_path))
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(**settings) as local, cluster(local.scheduler_address):
+    with distributed.LocalCluster(**settings) as local, connected(local.scheduler_address):
         there = match(posts, claims, top=2, encoder=encoder)
     pd.testing.assert_frame_equal(there, match(posts, claims, top=2, encoder=encoder))
 
