@@ -41,6 +41,16 @@ def tiny_encoder(folder, seed=0) -> Path:
     return folder
 
 
+def tiny_snapshot(folder, absent=()) -> Path:
+    """The same in the hub's cache, with its list of files. `absent` are listed but not there."""
+    sizes = {path.name: path.stat().st_size for path in tiny_encoder(folder).iterdir()}
+    files = {name: {"size": size, "blob_id": "0"} for name, size in (sizes | dict(absent)).items()}
+    (folder.parents[1] / "trees").mkdir(exist_ok=True)
+    listing = json.dumps({"format_version": 1, "files": files})
+    (folder.parents[1] / "trees" / f"{folder.name}.json").write_text(listing)
+    return folder
+
+
 def tiny_relative(folder, family) -> Path:
     """The same tokenizer with another architecture, built by transformers in a worker."""
     [rebuilt] = isolated_map(partial(_rebuild, family), [tiny_encoder(folder)])

@@ -31,7 +31,7 @@ class Checkpoint:
     overlay: Path | None = field(default=None, compare=False)
 
     @classmethod
-    def fetch(cls, model: str, revision: str | None = None) -> "Checkpoint":
+    def fetch(cls, model: str, revision: str | None = None) -> Checkpoint:
         """A hub model or a folder, provided that its weights are in a format that holds no code."""
         folder = hub.fetch(model, revision)
         if not any(folder.glob("model*.safetensors")):
@@ -43,7 +43,7 @@ class Checkpoint:
         """Turn whatever a damaged file raises into an error that names the model."""
         try:
             yield
-        except (InputError, MemoryError, OSError):
+        except InputError, MemoryError, OSError:
             raise
         except Exception as error:  # tokenizers and onnxruntime raise bare exceptions
             cause = str(error).strip().partition("\n")[0]
@@ -78,12 +78,10 @@ class Checkpoint:
         """How the model's makers turn its tokens' states into one: `mean` unless they say."""
         modules = self.settings("modules.json")
         paths = [module["path"] for module in modules if module["type"].endswith("Pooling")]
-        if not paths or self.name in (hub.ENCODER_MODEL, hub.MULTILINGUAL_MODEL):
+        if not paths:
             return "mean"
-        name = f"{paths[0]}/config.json"
-        if not (self.folder / name).exists() and not Path(self.name).is_dir():
-            hub.fetch_file(self.name, self.folder.name, name)
-        config = self.settings(name)
+        if not (config := self.settings(f"{paths[0]}/config.json")):
+            raise InputError(f"{self.name} lacks {paths[0]}/config.json. Copy the whole model.")
         prefix = "pooling_mode_"
         flags = [
             key.removeprefix(prefix) for key in config if key.startswith(prefix) and config[key]

@@ -1,6 +1,6 @@
 """Sentence embeddings, cached by text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -43,17 +43,14 @@ def embed(
     plain = [strip_entities(text) for text in texts]
     # The empty text stands in where there is no other, to learn how wide the zeros are.
     keys = {text: cache.key(identity, text) for text in set(plain) - {""} or {""}}
-    found = cache.get_many(_KIND, keys.values())
 
-    missing = [text for text, key in keys.items() if key not in found]
-    for batch, states in pooler.batches(missing, jobs, "Embedding posts"):
-        vectors = _unit(states).astype(_STORED)
-        fresh = {keys[text]: vector.tobytes() for text, vector in zip(batch, vectors, strict=True)}
-        cache.put_many(_KIND, fresh)
-        found |= fresh
+    def compute(missing: list[str]) -> Iterator[dict[str, bytes]]:
+        for batch, states in pooler.batches(missing, jobs, "Embedding posts"):
+            yield dict(zip(batch, map(bytes, _unit(states).astype(_STORED)), strict=True))
 
+    found = cache.cached_map(_KIND, keys, compute)
     zeros = bytes(len(next(iter(found.values()))))
-    stored = b"".join(found[keys[text]] if text else zeros for text in plain)
+    stored = b"".join(found[text] if text else zeros for text in plain)
     width = len(zeros) // np.dtype(_STORED).itemsize
     return _unit(np.frombuffer(stored, _STORED).reshape(-1, width).astype(np.float32))
 

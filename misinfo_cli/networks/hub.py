@@ -1,12 +1,17 @@
 """Hugging Face models: find them in the local cache, or download them. No torch in here."""
 
+import json
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from misinfo_cli.core.errors import InputError, TryLaterError
+from misinfo_cli.io import cache
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +27,13 @@ _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.spm"]
 _EXPORTS = "[!0-9]*/*"
 # Repositories hold the same weights in several formats; the first one found is enough.
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+_ENCODER_FILES = (
+    "tokenizer.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "1_Pooling/config.json",
+)
+_TASK_HEAD = re.compile(rb'(?:ForSequenceClassification|ForConditionalGeneration|MTModel)"')
 
 
 def revision(model: str) -> str | None:
@@ -33,45 +45,57 @@ def revision(model: str) -> str | None:
         return None
     if folder := _snapshot(model, None):
         return folder.name
-    return fetch_file(model, None, "config.json").parent.name
+    from huggingface_hub import hf_hub_download
+
+    with _hub_errors(model):
+        return Path(hf_hub_download(model, "config.json")).parent.name
 
 
 def fetch(model: str, revision: str | None = None) -> Path:
-    """The folder with a model's configuration, tokenizer and weights, downloaded if need be."""
+    """The folder with a model's settings, tokenizer and weights, downloaded as far as need be."""
     if Path(model).is_dir():
-        if not _is_whole(Path(model)):
+        if not _has_weights(Path(model)):
             raise InputError(f"{model} is not a saved model: it needs config.json and weights.")
         return Path(model).resolve()
     if folder := cached(model, revision):
         return folder
     from huggingface_hub import snapshot_download
 
-    with _hub_errors(model):
+    # A snapshot that is partly there is completed at its own commit, not at the hub's newest.
+    started = _snapshot(model, revision)
+    with _hub_errors(model, revision):
         log.info(f"Downloading {model} from Hugging Face; this happens once.")
-        # The weights come last, so that a folder that has them is whole.
-        for patterns in (_SMALL_FILES, *_WEIGHTS):
-            folder = Path(
-                snapshot_download(
-                    model, revision=revision, allow_patterns=patterns, ignore_patterns=_EXPORTS
-                )
+        download = partial(snapshot_download, model, revision=started.name if started else revision)
+        folder = Path(download(allow_patterns=_SMALL_FILES, ignore_patterns=_EXPORTS))
+        if (needed := _needed_files(folder)) is None:  # offline, it gives what it has
+            raise ConnectionError
+        missing = _missing_files(folder, needed)
+        if missing:
+            download(
+                allow_patterns=missing, force_download=any((folder / n).exists() for n in missing)
             )
-            if _is_whole(folder):
-                return folder
-    raise InputError(f"{model} has no PyTorch weights. Choose a model that transformers can load.")
-
-
-def fetch_file(model: str, revision: str | None, name: str) -> Path:
-    """One file of a model on the hub."""
-    from huggingface_hub import hf_hub_download
-
-    with _hub_errors(model):
-        return Path(hf_hub_download(model, name, revision=revision))
+        if _missing_files(folder, needed):
+            raise ConnectionError
+    if not _has_weights(folder):
+        raise InputError(f"{model} has no PyTorch weights. Choose one that transformers can load.")
+    return folder
 
 
 def cached(model: str, revision: str | None = None) -> Path | None:
-    """A model's folder in the local cache, if it is all there."""
+    """A model's folder in the local cache, if it is all there.
+
+    The cache fills file by file, so another program's snapshot can lack the settings that say how
+    long a text may be and how it is pooled. Without them the same weights give other vectors.
+    """
     folder = _snapshot(model, revision)
-    return folder if folder and _is_whole(folder) else None
+    if not folder or not _has_weights(folder):
+        return None
+    if (needed := _needed_files(folder)) is not None:
+        return None if _missing_files(folder, needed) else folder
+    # No list of the commit's files came with the snapshot, so the usual ones have to be there.
+    is_encoder = not _TASK_HEAD.search((folder / "config.json").read_bytes())
+    usual = ["tokenizer_config.json", *(_ENCODER_FILES if is_encoder else ())]
+    return folder if all((folder / name).is_file() for name in usual) else None
 
 
 def cache_folder() -> Path:
@@ -102,13 +126,9 @@ def first_fingerprint(folder: Path) -> str:
 
     Results that take days are filed under it, so they outlast a new download, and an upgrade.
     """
-    from misinfo_cli.io import cache  # `--help` imports this module, for the models' names
 
     key = cache.key(identity(folder))
-    if not (known := cache.get_many("model names", [key])):
-        known = {key: fingerprint(folder).encode()}
-        cache.put_many("model names", known)
-    return known[key].decode()
+    return cache.cached_value("model names", key, lambda: fingerprint(folder).encode()).decode()
 
 
 def _snapshot(model: str, revision: str | None) -> Path | None:
@@ -121,7 +141,26 @@ def _snapshot(model: str, revision: str | None) -> Path | None:
     return folder if commit.isalnum() and (folder / "config.json").is_file() else None
 
 
-def _is_whole(folder: Path) -> bool:
+def _needed_files(snapshot: Path) -> dict[str, int] | None:
+    """The size of each file that the model needs, if the cache has the commit's list of files."""
+    listing = snapshot.parents[1] / "trees" / f"{snapshot.name}.json"
+    try:
+        files = json.loads(listing.read_bytes())["files"]
+        sizes = {name: files[name]["size"] for name in files if not fnmatchcase(name, _EXPORTS)}
+    except OSError, ValueError, LookupError, TypeError:
+        return None
+    weights = [pattern for pattern in _WEIGHTS if any(fnmatchcase(n, pattern) for n in sizes)]
+    wanted = [*_SMALL_FILES, *weights[:1]]
+    return {name: size for name, size in sizes.items() if any(fnmatchcase(name, p) for p in wanted)}
+
+
+def _missing_files(snapshot: Path, needed: dict[str, int]) -> list[str]:
+    """Those that are absent, or cut off."""
+    sizes = {name: path.stat().st_size for name in needed if (path := snapshot / name).is_file()}
+    return [name for name in needed if sizes.get(name) != needed[name]]
+
+
+def _has_weights(folder: Path) -> bool:
     found = next(filter(None, (sorted(folder.glob(pattern)) for pattern in _WEIGHTS)), [])
     if not found or not (folder / "config.json").is_file():
         return False
@@ -130,9 +169,10 @@ def _is_whole(folder: Path) -> bool:
 
 
 @contextmanager
-def _hub_errors(model: str) -> Iterator[None]:
-    from huggingface_hub import errors, utils
+def _hub_errors(model: str, revision: str | None = None) -> Iterator[None]:
+    from huggingface_hub import constants, errors, utils
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the caller imported it before this package
     was_silent = utils.are_progress_bars_disabled()
     utils.disable_progress_bars()
     try:
@@ -147,11 +187,13 @@ def _hub_errors(model: str) -> Iterator[None]:
             raise InputError(
                 f"Hugging Face does not offer {model}. Check the name, or set HF_TOKEN."
             ) from error
-        advice = f"When online, run `misinfo models download {model}`."
+        wanted = f"{model}@{revision}" if revision else model
+        advice = f"When online, run `misinfo models download {wanted}`."
         if model != TRANSLATION_MODEL:
             advice += ' To evaluate or train now, `method="ngrams"` needs no download.'
         raise TryLaterError(
-            f"{model} is not cached and could not be downloaded ({type(error).__name__}). {advice}"
+            f"{model} is not wholly cached and could not be downloaded "
+            f"({type(error).__name__}). {advice}"
         ) from error
     finally:
         if not was_silent:

@@ -25,7 +25,7 @@ HUB_MODELS = {
 def list_models(names: Sequence[str] | None = None) -> pd.DataFrame:
     """A row for each of `names`, or for each default model. This never goes online."""
     rows = []
-    for name in names or [*_BUNDLED, *HUB_MODELS]:
+    for name, commit in map(_name_and_commit, [*_BUNDLED, *HUB_MODELS] if names is None else names):
         path: Path | None
         if name in _BUNDLED:
             path, use = _BUNDLED[name]
@@ -33,19 +33,23 @@ def list_models(names: Sequence[str] | None = None) -> pd.DataFrame:
         elif Path(name).is_dir():
             path, use, status, revision = Path(name), "", "folder", None
         else:
-            path, use = hub.cached(name), HUB_MODELS.get(name, "")
+            path, use = hub.cached(name, commit), HUB_MODELS.get(name, "")
             status, revision = ("cached", path.name) if path else ("not downloaded", None)
         rows.append((name, status, _megabytes(path), use, revision, path and str(path)))
     return pd.DataFrame(rows, columns=["name", "status", "megabytes", "use", "revision", "path"])
 
 
-def download_models(names: Sequence[str] | None = None) -> pd.DataFrame:
-    """Fetch `names`, or every default model, unless cached; then list them."""
-    names = names or list(HUB_MODELS)
+def download_models(names: Sequence[str]) -> pd.DataFrame:
+    """Fetch the models, each a NAME or a NAME@COMMIT, unless they are cached; then list them."""
     for name in names:
         if name not in _BUNDLED:
-            hub.fetch(name)
+            hub.fetch(*_name_and_commit(name))
     return list_models(names)
+
+
+def _name_and_commit(given: str) -> tuple[str, str | None]:
+    name, _, commit = given.partition("@")
+    return (given, None) if Path(given).is_dir() else (name, commit or None)
 
 
 def _megabytes(path: Path | None) -> float | None:

@@ -29,6 +29,7 @@ def open_session(graph: bytes) -> Any:
     """An onnxruntime session that computes on the caller's thread alone."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # in case the caller imported it before this package
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
@@ -82,16 +83,16 @@ class OnnxEncoder:
         return self._sessions[layers].run(None, {"states": states[None]})[0][0]
 
     def _graph(self, layers: range) -> bytes:
-        key = cache.key(VERSION, self.checkpoint.identity, str(layers), str(self.int8))
-        if not (found := cache.get_many(_KIND, [key])):
+        def convert() -> bytes:
             epsilon = self.config.get("layer_norm_eps", 1e-12)
             builder = SmoothedGraph if self.int8 else FloatGraph
             graph = builder(self.weights, self.config["num_attention_heads"], epsilon)
             shape: list[int | str] = [1, "length", self.width]
             output = graph.layers("states", layers)
-            found = {key: graph.serialize({"states": (np.float32, shape)}, output, shape)}
-            cache.put_many(_KIND, found)
-        return found[key]
+            return graph.serialize({"states": (np.float32, shape)}, output, shape)
+
+        key = cache.key(VERSION, self.checkpoint.identity, str(layers), str(self.int8))
+        return cache.cached_value(_KIND, key, convert)
 
 
 def _splitter(folder: Path, words: int) -> Splitter:

@@ -3,8 +3,8 @@
 This loads torch: call it through `isolated_map`.
 """
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -45,13 +45,12 @@ class TorchEncoder:
         """Each window's last states, a row a token."""
         import torch
 
-        windows = iter(windows)
-        while batch := list(islice(windows, _BATCH[self.network.device.type])):
+        for batch in batched(windows, _BATCH[self.network.device.type], strict=False):
             with torch.inference_mode():
                 states = self.run(batch)[0].cpu().numpy()
             yield from (rows[: len(tokens)] for rows, tokens in zip(states, batch, strict=True))
 
-    def run(self, windows: list[list[int]]) -> tuple[Any, Any]:
+    def run(self, windows: Sequence[list[int]]) -> tuple[Any, Any]:
         """The padded windows' last states, and the mask that is 1 for their tokens."""
         import torch
 

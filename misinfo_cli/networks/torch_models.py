@@ -64,6 +64,10 @@ def load_pretrained(loader: str, folder: Path, **options: Any) -> tuple[Any, Any
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{folder}: transformers can't load this model ({cause}).") from error
+    # Without its files, a tokenizer is made up that knows no word, so every text reads the same.
+    files = tokenizer.vocab_files_names.values()
+    if files and not any((folder / name).is_file() for name in ("tokenizer.json", *files)):
+        raise InputError(f"{folder} has no tokenizer files. Save the model's tokenizer there too.")
     # transformers would fill these with random numbers. A bare encoder's pooler is never used.
     missing = [
         name for name in loaded["missing_keys"] if loader != "AutoModel" or "pooler." not in name

@@ -19,7 +19,7 @@ class Splitter:
     closing: list[int]
 
     @classmethod
-    def of(cls, tokenizer: Any) -> "Splitter":
+    def of(cls, tokenizer: Any) -> Splitter:
         """From a `tokenizers.Tokenizer`."""
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -32,7 +32,7 @@ class Splitter:
         return cls(encode, sample.ids[: own[0]], sample.ids[own[-1] + 1 :])
 
     @classmethod
-    def of_xlm_roberta(cls, path: Path) -> "Splitter":
+    def of_xlm_roberta(cls, path: Path) -> Splitter:
         """From the SentencePiece file, which loads in half the time of its `tokenizer.json`."""
         from sentencepiece import SentencePieceProcessor
 

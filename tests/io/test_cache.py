@@ -1,5 +1,8 @@
+import random
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -39,16 +42,52 @@ def test_the_oldest_entries_go_at_the_cap(monkeypatch):
 
 
 @pytest.mark.parametrize("start", [0, 4096])
-def test_a_damaged_cache_costs_only_time(folder, caplog, start):
+def test_a_ruined_cache_is_made_again(folder, caplog, start):
     cache.put_many("kind", {b"a": b"1"})
     file = next(folder.iterdir())
     file.write_bytes(file.read_bytes()[:start].ljust(file.stat().st_size, b"x"))
-    cache.put_many("kind", {b"b": b"2"})
-    assert cache.get_many("kind", [b"a"]) == {}
-    assert caplog.text.count("cache clear") == 1
-    cache.clear()
-    cache.put_many("kind", {b"b": b"2"})
-    assert cache.get_many("kind", [b"b"]) == {b"b": b"2"}
+    assert cache.cached_value("kind", b"a", lambda: b"again") == b"again"
+    assert cache.get_many("kind", [b"a"]) == {b"a": b"again"}
+    assert list(folder.iterdir()) == [file]
+    assert "without the cache" not in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_damage_anywhere_changes_no_value_and_costs_few(folder, seed):
+    chance = random.Random(seed)
+    values = {bytes([n]): chance.randbytes(20_000) for n in range(20)}
+    cache.put_many("translation", values)
+    data = bytearray((file := next(folder.iterdir())).read_bytes())
+    size = chance.choice([1, 4096])
+    start = chance.randrange(5 * 4096, len(data) - size, size)
+    data[start : start + size] = bytes(size)
+    file.write_bytes(data)
+    asked = []
+
+    def compute(missing):
+        asked.extend(missing)
+        yield {name: values[name] for name in missing}
+
+    assert cache.cached_map("translation", {name: name for name in values}, compute) == values
+    assert cache.get_many("translation", values) == values
+    assert len(asked) <= 5
+
+
+def test_a_cut_entry_is_computed_again(folder):
+    cache.put_many("kind", {b"a": b"whole"})
+    with closing(sqlite3.connect(next(folder.iterdir()))) as database, database:
+        database.execute("update entries set value = substr(value, 1, 2)")
+    assert cache.cached_value("kind", b"a", lambda: b"whole") == b"whole"
+
+
+def test_a_cache_without_checksums_keeps_what_was_paid_for(folder):
+    folder.mkdir()
+    with closing(sqlite3.connect(folder / "cache.sqlite")) as database, database:
+        database.execute("create table entries (kind, key, value, stored, primary key (kind, key))")
+        rows = [(kind, b"a", b"1", 0) for kind in ("translation", "converted networks")]
+        database.executemany("insert into entries values (?, ?, ?, ?)", rows)
+    assert cache.get_many("translation", [b"a"]) == {b"a": b"1"}
+    assert cache.get_many("converted networks", [b"a"]) == {}
 
 
 def test_a_read_only_cache_still_answers(monkeypatch, caplog):

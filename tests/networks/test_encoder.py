@@ -200,3 +200,10 @@ def test_pickled_weights_are_refused(tmp_path):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match="no safetensors"):
         embed(TEXTS, model=str(folder))
+
+
+def test_a_folder_without_tokenizer_files_is_refused(tmp_path):
+    for path in tiny_encoder(tmp_path).glob("tokenizer*"):
+        path.unlink()
+    with pytest.raises(InputError, match="no tokenizer files"):
+        embed(TEXTS, model=str(tmp_path))

@@ -6,7 +6,7 @@ import pytest
 
 from misinfo_cli.core.errors import InputError, TryLaterError
 from misinfo_cli.networks import hub
-from tests.tiny_models import tiny_encoder
+from tests.tiny_models import tiny_encoder, tiny_snapshot
 
 COMMIT = "a" * 40
 
@@ -23,20 +23,35 @@ def repository(tmp_path, monkeypatch):
     return folder / "snapshots" / COMMIT
 
 
+@pytest.mark.parametrize("listed", [True, False])
+def test_offline_a_snapshot_without_its_settings_is_not_used(repository, listed):
+    if listed:
+        tiny_snapshot(repository, {"sentence_bert_config.json": 50})
+    else:
+        tiny_encoder(repository)
+    with pytest.raises(TryLaterError, match="models download some/model"):
+        hub.fetch("some/model")
+
+
+def test_a_cut_file_is_noticed(repository):
+    (tiny_snapshot(repository) / "tokenizer.json").write_text("{")
+    assert hub.cached("some/model") is None
+
+
 def test_a_cached_model_is_found_offline(repository):
-    tiny_encoder(repository)
+    tiny_snapshot(repository)
     assert hub.revision("some/model") == COMMIT
     assert hub.fetch("some/model") == hub.fetch("some/model", COMMIT) == repository
 
 
 def test_another_revision_is_not_taken_for_the_cached_one(repository):
-    tiny_encoder(repository)
-    with pytest.raises(TryLaterError, match="misinfo models download some/model"):
+    tiny_snapshot(repository)
+    with pytest.raises(TryLaterError, match=f"misinfo models download some/model@{'b' * 40}"):
         hub.fetch("some/model", "b" * 40)
 
 
 def test_half_a_download_is_not_a_model(repository):
-    weights = tiny_encoder(repository) / "model.safetensors"
+    weights = tiny_snapshot(repository) / "model.safetensors"
     weights.rename(repository / "model-00001-of-00002.safetensors")
     assert hub.cached("some/model") is None
 
@@ -69,12 +84,12 @@ def test_a_refusal_is_told_from_a_passing_fault(monkeypatch, status, kind):
 
 
 def test_a_new_download_keeps_the_keys_of_cached_results(repository):
-    released = hub.fingerprint(tiny_encoder(repository))
+    released = hub.fingerprint(tiny_snapshot(repository))
     assert hub.first_fingerprint(repository) == released
     os.utime(repository / "model.safetensors", (1, 1))
     assert hub.first_fingerprint(repository) == released != hub.fingerprint(repository)
     assert hub.identity(repository) == f"some/model@{COMMIT}"
-    other = tiny_encoder(repository.with_name("b" * 40))
+    other = tiny_snapshot(repository.with_name("b" * 40))
     assert hub.first_fingerprint(other) != released
 
 

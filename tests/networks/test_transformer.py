@@ -18,7 +18,7 @@ from misinfo_cli.networks.transformer import (
     logits,
     migrate_format1,
 )
-from tests.tiny_models import tiny_encoder, tiny_relative
+from tests.tiny_models import tiny_encoder, tiny_relative, tiny_snapshot
 
 TOP_LAYER = Recipe(layers=1, epochs=1)
 
@@ -146,7 +146,7 @@ def test_a_large_set_is_sampled_and_keeps_its_rare_class(encoder, tmp_path, monk
 
 def test_a_hub_models_frozen_layers_are_named_not_copied(encoder, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
-    tiny_encoder(tmp_path / "models--some--model" / "snapshots" / ("a" * 40))
+    tiny_snapshot(tmp_path / "models--some--model" / "snapshots" / ("a" * 40))
     named = train("some/model", 40, revision="a" * 40, recipe=TOP_LAYER)
     whole = train(encoder, 40, recipe=TOP_LAYER)
     assert len(named) < len(whole) / 2

@@ -18,7 +18,7 @@ class Scale:
     score_deviation: np.ndarray
 
     @classmethod
-    def of(cls, logits: np.ndarray) -> "Scale":
+    def of(cls, logits: np.ndarray) -> Scale:
         """From a row a post and a column a phrase, with NaN where unknown."""
         from scipy.special import expit
 

@@ -2,8 +2,9 @@
 
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -51,25 +52,20 @@ def consult(
     if not json.loads((folder / "config.json").read_bytes()).get("is_encoder_decoder"):
         answers = len(pairs)
     identity = cache.key(hub.first_fingerprint(folder), nli.TEMPLATE, name)
-    keys = {pair: cache.key(identity, *pair) for pair in pairs}
-    found = cache.get_many(_KIND, keys.values())
 
-    def is_missing(pair: nli.Pair, answer: bool) -> bool:
-        row = found.get(keys[pair])
-        return row is None or (answer and bool(np.isnan(np.frombuffer(row, _STORED)[0])))
-
-    for answer, part in ((True, pairs[:answers]), (False, pairs[answers:])):
-        missing = [pair for pair in part if is_missing(pair, answer)]
+    def compute(answer: bool, missing: list[nli.Pair]) -> Iterator[dict[nli.Pair, bytes]]:
         missing.sort(key=lambda pair: -len(pair[0] + pair[1]))  # so that little is padding
-        tasks = [missing[at : at + _PAIRS_A_TASK] for at in range(0, len(missing), _PAIRS_A_TASK)]
+        tasks = list(batched(missing, _PAIRS_A_TASK, strict=False))
         results = run_judge(partial(_study, load, folder, answer), tasks, name, jobs)
         for task, rows in zip(tasks, results, strict=True):
-            stored = zip(task, rows.astype(_STORED), strict=True)
-            new = {keys[pair]: row.tobytes() for pair, row in stored}
-            cache.put_many(_KIND, new)
-            found |= new
-    table = np.array([np.frombuffer(found[keys[pair]], _STORED) for pair in pairs])
-    table[answers:, 0] = np.nan  # whatever another run has left in the cache
+            yield dict(zip(task, map(bytes, rows.astype(_STORED)), strict=True))
+
+    stored = []
+    for answer, part in ((True, pairs[:answers]), (False, pairs[answers:])):
+        keys = {pair: cache.key(identity, str(answer), *pair) for pair in part}
+        found = cache.cached_map(_KIND, keys, partial(compute, answer))
+        stored += [found[pair] for pair in part]
+    table = np.array([np.frombuffer(row, _STORED) for row in stored])
     return table[:, 0].astype(np.float32), table[:, 1:]
 
 

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
+from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-R = TypeVar("R")
 # None is the bundled file, a Path is such a file, a str is a spaCy model's name or folder.
 Tagger = Path | str | None
 
@@ -51,7 +51,7 @@ _NUMBER_ATTRIBUTES = ("HEAD", "IS_STOP", "SENT_START", "ENT_IOB")
 _BEGINS_ENTITY = 3
 
 
-def map_tagged(
+def map_tagged[R](
     function: Callable[[TaggedPosts], R],
     texts: Sequence[str],
     *,
@@ -64,7 +64,7 @@ def map_tagged(
 
 def batches(texts: Sequence[str]) -> list[Sequence[str]]:
     """The same batches however many workers there are, for sums round by the batch's shape."""
-    return [texts[start : start + POSTS_PER_TASK] for start in range(0, len(texts), POSTS_PER_TASK)]
+    return list(batched(texts, POSTS_PER_TASK, strict=False))
 
 
 def tag_posts(texts: Sequence[str], tagger: Tagger = None) -> TaggedPosts:
@@ -83,14 +83,14 @@ def tag_posts(texts: Sequence[str], tagger: Tagger = None) -> TaggedPosts:
     return flatten(tagged, owners, canonical)
 
 
-def load_tagger(tagger: Tagger = None) -> "Language":
+def load_tagger(tagger: Tagger = None) -> Language:
     """The spaCy pipeline, loaded once in a process."""
     source = BUNDLED_TAGGER if tagger is None else tagger
     is_file = isinstance(source, Path) and source.is_file()
     return _load(source, Path(source).stat().st_mtime_ns if is_file else 0)
 
 
-def flatten(docs: Sequence["Doc"], owners: Sequence[int], texts: Sequence[str]) -> TaggedPosts:
+def flatten(docs: Sequence[Doc], owners: Sequence[int], texts: Sequence[str]) -> TaggedPosts:
     """Annotated documents as arrays; `owners` gives each one's index in `texts`."""
     from spacy.attrs import IDS
 
@@ -122,12 +122,14 @@ def flatten(docs: Sequence["Doc"], owners: Sequence[int], texts: Sequence[str]) 
     )
 
 
-def _tag_and_apply(function: Callable[[TaggedPosts], R], tagger: Tagger, texts: Sequence[str]) -> R:
+def _tag_and_apply[R](
+    function: Callable[[TaggedPosts], R], tagger: Tagger, texts: Sequence[str]
+) -> R:
     return function(tag_posts(texts, tagger))
 
 
 @lru_cache(maxsize=2)
-def _load(source: Path | str, _modified: int) -> "Language":
+def _load(source: Path | str, _modified: int) -> Language:
     _import_spacy()
     from misinfo_cli.networks.tagger.tagger_file import read_tagger
 
@@ -148,7 +150,7 @@ def _import_spacy() -> None:
         del sys.modules["torch"]
 
 
-def _load_spacy_model(name: str) -> "Language":
+def _load_spacy_model(name: str) -> Language:
     import spacy
 
     try:

@@ -59,7 +59,7 @@ class Parts:
     after: str
 
     @classmethod
-    def of(cls, text: str) -> "Parts":
+    def of(cls, text: str) -> Parts:
         """Set aside links, mentions, hashtags and emoji, which a translator would garble.
 
         Those inside the prose move to its end. A hashtag there also leaves its word behind.
@@ -195,13 +195,11 @@ def _look_up(pieces: Collection[str], lang: str, translator: Translator) -> dict
     if not pieces:
         return {}
     identity = translator.identity(lang)
+
+    def compute(missing: list[str]) -> Iterator[dict[str, bytes]]:
+        # Texts of like length make batches with little padding.
+        for batch in translator.translate(sorted(missing, key=lambda p: (-len(p), p)), lang):
+            yield {piece: text.strip().encode() for piece, text in batch.items() if text.strip()}
+
     keys = {piece: cache.key(identity, piece) for piece in pieces}
-    stored = cache.get_many(_KIND, keys.values())
-    english = {piece: stored[key].decode() for piece, key in keys.items() if key in stored}
-    # Texts of like length make batches with little padding.
-    if missing := sorted(keys.keys() - english.keys(), key=lambda piece: (-len(piece), piece)):
-        for batch in translator.translate(missing, lang):
-            made = {piece: text.strip() for piece, text in batch.items() if text.strip()}
-            cache.put_many(_KIND, {keys[piece]: text.encode() for piece, text in made.items()})
-            english |= made
-    return english
+    return {piece: text.decode() for piece, text in cache.cached_map(_KIND, keys, compute).items()}

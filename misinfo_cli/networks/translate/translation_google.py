@@ -47,7 +47,7 @@ class GoogleTranslator:
             raise InputError(f"{URL_VARIABLE} must start with https://, or the key is exposed.")
 
     @classmethod
-    def from_environment(cls) -> "GoogleTranslator":
+    def from_environment(cls) -> GoogleTranslator:
         key = os.environ.get(KEY_VARIABLE, "").strip()
         return cls(key, os.environ.get(URL_VARIABLE) or ENDPOINT)
 
@@ -90,7 +90,7 @@ class GoogleTranslator:
             found: Any = answer.json()["data"]["translations"]
             pairs = zip(texts, found, strict=True)
             return {text: row["translatedText"].strip() for text, row in pairs}
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise TryLaterError(
                 f"Google's answer is not one translation a text. {_RESUME}"
             ) from None
@@ -98,7 +98,7 @@ class GoogleTranslator:
     def _refusal(self, answer: requests.Response) -> Exception:
         try:
             message = str(answer.json()["error"]["message"])
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             message = answer.reason or ""
         # Some of Google's messages quote the key.
         message = " ".join(message.replace(self.key, "[key]").split())[:300].rstrip(".")

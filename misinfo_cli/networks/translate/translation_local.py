@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ class LocalTranslator:
         return repr((*about, lang) if self._takes_languages else about)
 
     def translate(self, texts: Sequence[str], lang: str) -> Iterator[dict[str, str]]:
-        tasks = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+        tasks = list(batched(texts, _BATCH, strict=False))
         return isolated_map(
             partial(_translate, self.folder, self.prefix, lang if self._takes_languages else None),
             tasks,

@@ -96,6 +96,13 @@ def unpacked(bundle: bytes) -> Iterator[tuple[Checkpoint, Head]]:
             yield Checkpoint(_NAME, folder, identity), head
 
 
+def base_model(bundle: bytes) -> tuple[str, str] | None:
+    """The hub model and commit that the tuned layers lie over, unless the encoder is whole."""
+    with _opened(bundle) as archive:
+        base = json.loads(archive.read(_HEAD)).get("base")
+        return (str(base[0]), str(base[1])) if base else None
+
+
 def migrate_format1(bundle: bytes) -> bytes:
     """Convert a format-1 model's bundle. Its log-odds become class 1's logit; class 0's is 0."""
     with scratch_folder() as folder, _opened(bundle) as archive:

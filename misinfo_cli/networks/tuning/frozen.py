@@ -1,6 +1,6 @@
 """What an encoder's frozen layers make of each text: computed once, and shared by folds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,7 +39,7 @@ class Frozen:
         return sizes.tobytes() + floats.tobytes() + self.rounded.tobytes()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Frozen":
+    def from_bytes(cls, data: bytes) -> Frozen:
         """Views of `data`, not copies."""
         width, windows = np.frombuffer(data, "<i4", 2).tolist()
         lengths = np.frombuffer(data, "<i4", windows, 8)
@@ -53,16 +53,13 @@ def frozen_states(
 ) -> list[Frozen]:
     """Each text after the first `frozen_layers` layers of a plain BERT."""
     identity = cache.key(runtime.VERSION, checkpoint.identity, str(frozen_layers), prefix)
-    keys = {text: cache.key(identity, text) for text in texts}
-    found = cache.get_many(_KIND, keys.values())
-    tasks = make_tasks([text for text, key in keys.items() if key not in found])
-    run = partial(_run, checkpoint, frozen_layers, prefix)
-    results = parallel_map(run, tasks, jobs=jobs, threads=True, description="Reading posts")
-    for task, values in zip(tasks, results, strict=True):
-        fresh = {keys[text]: value for text, value in zip(task, values, strict=True)}
-        cache.put_many(_KIND, fresh)
-        found |= fresh
-    return [Frozen.from_bytes(found[keys[text]]) for text in texts]
+
+    def compute(missing: list[str]) -> Iterator[dict[str, bytes]]:
+        run, tasks = partial(_run, checkpoint, frozen_layers, prefix), make_tasks(missing)
+        return parallel_map(run, tasks, jobs=jobs, threads=True, description="Reading posts")
+
+    found = cache.cached_map(_KIND, {text: cache.key(identity, text) for text in texts}, compute)
+    return [Frozen.from_bytes(found[text]) for text in texts]
 
 
 def training_windows(encoder: Encoder, text: str, prefix: str) -> list[list[int]]:
@@ -72,15 +69,17 @@ def training_windows(encoder: Encoder, text: str, prefix: str) -> list[list[int]
     return [windows[at] for at in chosen]
 
 
-def _run(checkpoint: Checkpoint, frozen_layers: int, prefix: str, texts: list[str]) -> list[bytes]:
+def _run(
+    checkpoint: Checkpoint, frozen_layers: int, prefix: str, texts: list[str]
+) -> dict[str, bytes]:
     encoder = open_encoder(checkpoint)
     lower, upper = range(frozen_layers), range(frozen_layers, encoder.depth)
-    values = []
+    values = {}
     for text in texts:
         windows = training_windows(encoder, text, prefix)
         states = [encoder.run(encoder.look_up(window), lower) for window in windows]
         top = np.concatenate([encoder.run(rows, upper) for rows in states])
         channels, scales = quantize(np.concatenate(states).T, 127)
         lengths = np.array([len(window) for window in windows])
-        values.append(Frozen(lengths, channels.T, scales, top.mean(axis=0)).to_bytes())
+        values[text] = Frozen(lengths, channels.T, scales, top.mean(axis=0)).to_bytes()
     return values

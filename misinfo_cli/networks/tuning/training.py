@@ -23,7 +23,7 @@ _SHARD_TOKENS = 600
 _WARM_UP = 0.1
 _HEAD_RATE = 1e-4
 #: For states scaled to a variance of 1.
-_PROBE_C = 0.01
+_PROBE_ALPHA = 100.0
 _ABSENT_LOGIT = -10.0
 
 
@@ -92,7 +92,7 @@ class Training:
         means = self.means[rows].astype(np.float64)
         centre = means.mean(axis=0)
         scale = max((means - centre).std(), 1e-6)
-        fitted = LogisticRegression(C=_PROBE_C, max_iter=1000).fit(
+        fitted = LogisticRegression(alpha=_PROBE_ALPHA, max_iter=1000).fit(
             (means - centre) / scale, self.targets[rows], self.sample_weight[rows]
         )
         slopes, intercepts = fitted.coef_ / scale, fitted.intercept_

@@ -4,6 +4,8 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby, product
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -31,30 +33,18 @@ def exact_logits(
     """A row a text and a column a phrase. A run that was stopped goes on where it was."""
     folder = hub.fetch(model, revision)
     identity = cache.key(hub.first_fingerprint(folder), nli.TEMPLATE, str(bfloat16))
-    logits = np.full((len(texts), len(phrases)), np.nan, np.float32)
 
-    def key(row: int, column: int) -> bytes:
-        return cache.key(identity, texts[row], phrases[column])
+    def compute(missing: list[nli.Pair]) -> Iterator[dict[nli.Pair, bytes]]:
+        # A batch never mixes posts, so a post's scores can't depend on its neighbours.
+        tasks = [list(pairs) for _, pairs in groupby(missing, itemgetter(0))]
+        results = run_judge(partial(_score, folder, bfloat16), tasks, model, jobs)
+        for pairs, logits in zip(tasks, results, strict=True):
+            yield dict(zip(pairs, map(bytes, logits.astype("<f4")[:, None]), strict=True))
 
-    found = cache.get_many(_KIND, (key(*cell) for cell in np.ndindex(logits.shape)))
-    for row, column in np.ndindex(logits.shape) if found else ():
-        if value := found.get(key(row, column)):
-            logits[row, column] = np.frombuffer(value, "<f4")[0]
-
-    rows = np.flatnonzero(np.isnan(logits).any(axis=1)).tolist()
-    missing = [np.flatnonzero(np.isnan(logits[row])).tolist() for row in rows]
-    # A batch never mixes posts, so a post's scores can't depend on its neighbours.
-    tasks = [
-        [(texts[row], phrases[column]) for column in columns]
-        for row, columns in zip(rows, missing, strict=True)
-    ]
-    results = run_judge(partial(_score, folder, bfloat16), tasks, model, jobs)
-    for row, columns, values in zip(rows, missing, results, strict=True):
-        logits[row, columns] = values
-        cache.put_many(
-            _KIND, {key(row, at): logits[row, at].astype("<f4").tobytes() for at in columns}
-        )
-    return logits
+    keys = {pair: cache.key(identity, *pair) for pair in product(texts, phrases)}
+    found = cache.cached_map(_KIND, keys, compute)
+    stored = bytearray().join(found[pair] for pair in product(texts, phrases))
+    return np.frombuffer(stored, "<f4").reshape(len(texts), len(phrases))
 
 
 def run_judge(

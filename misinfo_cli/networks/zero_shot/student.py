@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,7 @@ class Student:
 
 def student_logits(path: Path | None, texts: Sequence[str], jobs: int = 1) -> np.ndarray:
     """`Student.logits` on several cores, or on a cluster."""
-    starts = range(0, max(1, len(texts)), _POSTS_A_TASK)
-    tasks = [texts[start : start + _POSTS_A_TASK] for start in starts]
+    tasks = list(batched(texts, _POSTS_A_TASK, strict=False)) or [()]
     score = partial(_score, path and path.resolve())
     results = parallel_map(score, tasks, jobs=jobs, threads=True, description="Scoring")
     return np.concatenate(list(results))
