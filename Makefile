@@ -1,14 +1,15 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
-NEWEST_PYTHON ?= 3.14
-VENVS ?= .venv/versions
+# The name has the version in it, so that a change of version makes a new environment.
+INSTALLED := .venv/installed-$(VERSION)
+IS_WANTED := import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")
 
-.PHONY: demo test test-all lint docs bench test-versions test-lowest test-newest
+.PHONY: demo test test-all lint docs bench
 
-demo: .venv/installed
+demo: $(INSTALLED)
 	$(BIN)/misinfo demo demo
 
-lint: .venv/installed
+lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -20,32 +21,24 @@ test: lint
 test-all: test .venv/extras
 	$(BIN)/pytest -n auto -m slow
 
-# The quick tests at the lowest versions that pyproject.toml allows, and on the newest Python.
-# TESTS narrows them. Both need uv.
-test-versions: test-lowest test-newest
-
-test-lowest:
-	uv venv --quiet --clear --python 3.11 $(VENVS)/lowest
-	uv pip install --quiet --python $(VENVS)/lowest --resolution lowest-direct --editable ".[dev]"
-	$(VENVS)/lowest/bin/pytest $(TESTS)
-
-test-newest:
-	uv venv --quiet --clear --python $(NEWEST_PYTHON) $(VENVS)/newest
-	uv pip install --quiet --python $(VENVS)/newest --editable ".[dev]"
-	$(VENVS)/newest/bin/pytest $(TESTS)
-
-docs: .venv/installed
+docs: $(INSTALLED)
 	$(BIN)/python -m tests.reference > docs/commands.md
 	$(BIN)/python -m tests.tutorial
 
 bench: .venv/extras
 	$(BIN)/python -m tests.benchmarks
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(BIN)/python$(VERSION):
+	@for python in python$(VERSION) python3; do \
+		if $$python -c '$(IS_WANTED)' 2> /dev/null; then exec $$python -m venv --clear .venv; fi; \
+	done; \
+	if command -v uv > /dev/null; then exec uv venv --quiet --clear --seed --python $(VERSION) .venv; fi; \
+	echo "Install Python $(VERSION), or uv (https://docs.astral.sh/uv/), which fetches it." >&2; exit 1
+
+$(INSTALLED): pyproject.toml | $(BIN)/python$(VERSION)
+	$(BIN)/python -m pip install --quiet --upgrade --editable ".[dev]"
 	touch $@
 
-.venv/extras: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dask,tensorflow,xgboost]"
+.venv/extras: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --editable ".[dask,tensorflow,xgboost]"
 	touch $@

@@ -8,7 +8,7 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -47,8 +47,6 @@ __all__ = [
 ]  # fmt: skip
 
 CONSPIRACY, PAN_PROFILE, HKFAKE = "conspiracy", "pan-profile", "hkfake"
-
-P = ParamSpec("P")
 
 
 def feature_batches(
@@ -203,6 +201,20 @@ def load_model(path: PathLike) -> Model:
 def model_info(path: PathLike) -> pd.DataFrame:
     """What a model is, what it was trained on, and how well it did."""
     return info.model_info(path, find_study)
+
+
+def download_models(models: Sequence[PathLike] = ()) -> pd.DataFrame:
+    """Fetch Hugging Face models: by name, those that a model file needs, or else the defaults."""
+    from misinfo_cli.networks import inventory
+
+    names = [] if models else list(inventory.HUB_MODELS)
+    for given in models:
+        if Path(given).is_file():
+            needed = (each for member in load_model(given).members for each in member.hub_models())
+            names += [f"{name}@{commit}" if commit else name for name, commit in needed]
+        else:
+            names.append(str(given))
+    return inventory.download_models(list(dict.fromkeys(names)))
 
 
 def prediction_batches(
@@ -367,7 +379,7 @@ def translate(
     return pd.concat(batches, ignore_index=True)
 
 
-def _whole(batches: Callable[P, Iterator[pd.DataFrame]]) -> Callable[P, pd.DataFrame]:
+def _whole[**P](batches: Callable[P, Iterator[pd.DataFrame]]) -> Callable[P, pd.DataFrame]:
     @functools.wraps(batches, assigned=["__doc__"])
     def table(*arguments: P.args, **named: P.kwargs) -> pd.DataFrame:
         return pd.concat(batches(*arguments, **named), ignore_index=True)

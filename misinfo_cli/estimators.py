@@ -44,7 +44,7 @@ class _Samples:
     are_feeds: bool
 
     @classmethod
-    def of(cls, X: Any) -> "_Samples":
+    def of(cls, X: Any) -> _Samples:
         if isinstance(X, str):
             raise InputError(f"X is the one string {X[:30]!r}. Give a list of texts.")
         if isinstance(X, pd.DataFrame):

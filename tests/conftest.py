@@ -11,6 +11,11 @@ import pytest
 from misinfo_cli.cli import console
 from misinfo_cli.cli.main import run
 
+# What `filterwarnings` in pyproject.toml does here, this does in workers and subprocesses.
+os.environ["PYTHONWARNINGS"] = (
+    "error::DeprecationWarning,error::PendingDeprecationWarning,error::FutureWarning"
+)
+
 hypothesis.settings.register_profile(
     "quick", max_examples=40, deadline=None, derandomize=True, database=None,
     suppress_health_check=list(hypothesis.HealthCheck),

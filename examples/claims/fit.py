@@ -68,7 +68,7 @@ def fit(searcher, texts, gold):
     for _ in range(8):
         level = np.log1p(np.exp(meaning * others).sum(axis=1))
         features = np.column_stack([table["own"], level, table["foreign"], lengths])
-        model = LogisticRegression(C=1000, max_iter=500)
+        model = LogisticRegression(alpha=0.001, max_iter=500)
         model.fit(features, table["right"], table["weight"])
         (meaning, rivals, foreign, length), bias = model.coef_[0], model.intercept_[0]
     # The offset is added to the rivals' blends too.

@@ -128,7 +128,7 @@ def label_posts(texts: Iterator[str], teacher: Language) -> Iterator[dict[str, l
         posts = [post for text in block if (post := split_post(text, teacher))]
         posts.sort(key=lambda post: len(post.shown) + len(post.shown.text) / 8)
         docs = teacher.pipe((post.shown for post in posts), batch_size=BATCH)
-        yield from map(merge_labels, posts, docs)
+        yield from map(merge_labels, posts, docs, strict=True)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Messages and progress bars, all on stderr."""
 
 import logging
+import os
 import re
 import sys
 import warnings
@@ -36,8 +37,10 @@ def configure(*, quiet: bool, debug: bool) -> None:
     log.setLevel(logging.DEBUG if debug else logging.ERROR if quiet else logging.INFO)
     tracker.set(_bar if sys.stderr.isatty() and not quiet else None)
     if not debug:
-        warnings.simplefilter("ignore")
         logging.lastResort = logging.NullHandler()
+        if not os.environ.get("PYTHONWARNINGS"):
+            warnings.simplefilter("ignore")
+            os.environ["PYTHONWARNINGS"] = "ignore"  # for the workers
 
 
 class _Handler(logging.Handler):
@@ -47,7 +50,7 @@ class _Handler(logging.Handler):
 
 
 @cache
-def _bars() -> "Progress":
+def _bars() -> Progress:
     from rich.console import Console
     from rich.progress import Progress
 

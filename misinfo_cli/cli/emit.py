@@ -42,7 +42,7 @@ def emit(table: pd.DataFrame | Frames, out: Output) -> None:
     sys.stdout.flush()
 
 
-def emit_page(page: "Page", report: Report, inputs: Iterable[Path], seed: int | None) -> None:
+def emit_page(page: Page, report: Report, inputs: Iterable[Path], seed: int | None) -> None:
     """Write the page and the charts that were asked for, with a record of what was run."""
     from misinfo_cli.report.page import describe_run, save_figures, write_page
 

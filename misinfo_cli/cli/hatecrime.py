@@ -265,8 +265,8 @@ def models(
 
 
 def _in_one_place(
-    chosen: "Crimes", files: list[Path], lags: list[int], test: _TestOptions, options: CrimeOptions
-) -> "Links":
+    chosen: Crimes, files: list[Path], lags: list[int], test: _TestOptions, options: CrimeOptions
+) -> Links:
     from misinfo_cli.hatecrime import paper_test, read_searches, sound_test
 
     shared: dict[str, Any] = options.for_searches | {"step": test.step, "prefer": chosen.region}
@@ -292,8 +292,8 @@ def _in_one_place(
 
 
 def _pooled(
-    chosen: "Crimes", files: list[Path], lags: list[int], test: _TestOptions, options: CrimeOptions
-) -> "Links":
+    chosen: Crimes, files: list[Path], lags: list[int], test: _TestOptions, options: CrimeOptions
+) -> Links:
     from misinfo_cli.hatecrime import panel_test, read_regional_searches
 
     shared: dict[str, Any] = options.for_searches | {"step": test.step}

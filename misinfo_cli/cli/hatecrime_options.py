@@ -126,7 +126,7 @@ class CrimeOptions:
     date_order: DateOrder = None
     absent_as_zero: AbsentAsZero = False
 
-    def crimes(self, files: list[Path]) -> "Crimes":
+    def crimes(self, files: list[Path]) -> Crimes:
         """Read the crimes."""
         from misinfo_cli.hatecrime.crimes import read_crimes
 

@@ -14,7 +14,8 @@ from misinfo_cli import __version__
 from misinfo_cli.cli.console import log, say
 from misinfo_cli.cli.group import new_group
 from misinfo_cli.core.errors import InputError, MisinfoError, with_flags
-from misinfo_cli.core.workers import spare_collector
+from misinfo_cli.core.workers import relax_garbage_collector
+from misinfo_cli.io import cache
 from misinfo_cli.studies import STUDIES
 
 #: Each name and the module whose `app` it runs; `demo` is a command, the others are groups.
@@ -115,5 +116,6 @@ def main() -> None:
         build_app()(prog_name="misinfo")
     # Leave by an exception, so that half-written files are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    spare_collector()
+    relax_garbage_collector()
+    cache.keep_library_files()
     sys.exit(run(sys.argv[1:]))

@@ -41,14 +41,18 @@ def download(
     out: Output,
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME...]", help="Hugging Face models. [default: all that are listed]"),
+        Argument(
+            metavar="[NAME|FILE...]",
+            help="Hugging Face models, as NAME or NAME@COMMIT, or model files, for the "
+            "commits that they need. [default: all that are listed]",
+        ),
     ] = None,
 ) -> None:
     """Download models now, so that every command works offline later."""
+    from misinfo_cli.api import download_models
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.networks.inventory import download_models
 
-    emit(download_models(names), out)
+    emit(download_models(names or ()), out)
 
 
 @command(app)

@@ -39,7 +39,7 @@ class _Answers(Answers):
     def needs(self) -> list[str]:
         return ["lang"] if self.pan_output else []
 
-    def write(self, verdicts: "Frames", positive: str) -> "Frames":
+    def write(self, verdicts: Frames, positive: str) -> Frames:
         from misinfo_cli.io.pan import write_answers
 
         for batch in verdicts:

@@ -71,7 +71,7 @@ class Columns:
     ] = None
     label_map: LabelMap = None
 
-    def reading(self) -> "Reading":
+    def reading(self) -> Reading:
         """The same, as the library takes it."""
         from misinfo_cli.io.labels import parse_label_map
         from misinfo_cli.io.posts import Reading

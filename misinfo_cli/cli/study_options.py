@@ -112,7 +112,7 @@ class VerdictOptions:
         bool, option(VERDICTS, "", "Also judge what is unlike the training data.", "--judge-all")
     ] = False
 
-    def decision(self, judge_all: bool = False) -> "Decision":
+    def decision(self, judge_all: bool = False) -> Decision:
         from misinfo_cli.engine.verdicts import Decision
 
         prevalence = None if self.prevalence is None else _share(self.prevalence, "--prevalence")
@@ -129,7 +129,7 @@ class Answers:
         """The post table's columns that `write` must be given; none if it writes nothing."""
         return []
 
-    def write(self, verdicts: "Frames", positive: str) -> "Frames":
+    def write(self, verdicts: Frames, positive: str) -> Frames:
         """Write the verdicts as they pass."""
         return verdicts
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> None:
     """`own_answers` has the study's options for a form of its own."""
 
-    def load(path: Path) -> "Model":
+    def load(path: Path) -> Model:
         from misinfo_cli.engine.model_file import load_model
 
         (model := load_model(path, find_study)).require_study(find_study(study))

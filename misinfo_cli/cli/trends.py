@@ -206,7 +206,7 @@ def remove(
     log.info(f"Moved {len(removed)} pull(s) to {store / 'removed'}.")
 
 
-def _sparklines(table: "pd.DataFrame") -> "pd.DataFrame":
+def _sparklines(table: pd.DataFrame) -> pd.DataFrame:
     """Each bar is the highest of its weeks, so that no spike is lost; a dot is unknown."""
     import numpy as np
     import pandas as pd

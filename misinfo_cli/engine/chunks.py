@@ -1,5 +1,6 @@
 """Batches of posts → chunks of whole units, so that memory stays flat however much is read."""
 
+import glob
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -74,10 +75,13 @@ def _sorted_on_disk(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             numbered.to_parquet(folder / f"{number}.parquet", index=False)
             rows, size = rows + len(posts), size + int(_sizes(posts).sum())
         limits = {"memory_limit": "512MB", "threads": 2, "temp_directory": str(folder / "sort")}
+        limits["autoinstall_known_extensions"] = False  # which it would download
+        # The folder's own name may look like a wildcard or a partition, as `pbs.12[7]` or `job=7`.
+        files = f"{glob.escape(str(folder))}/*.parquet"
         try:
             with duckdb.connect(config=limits) as database:  # type: ignore[arg-type]
                 database.execute("set enable_progress_bar = false")
-                database.read_parquet(str(folder / "*.parquet")).create_view("posts")
+                database.read_parquet(files, hive_partitioning=False).create_view("posts")
                 at_once = max(1, CHUNK_CHARACTERS * rows // size)
                 for batch in database.sql(_BY_AUTHOR).to_arrow_reader(at_once):
                     yield batch.to_pandas()

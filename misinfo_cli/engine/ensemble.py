@@ -55,7 +55,7 @@ class Ensemble:
         posts = units.table["posts"].astype(float).fillna(np.inf).clip(1, self.lengths[0])
         return np.abs(np.log(posts.to_numpy()[:, None] / self.lengths)).argmin(axis=1)
 
-    def at_shares(self, shares: np.ndarray) -> "Ensemble":
+    def at_shares(self, shares: np.ndarray) -> Ensemble:
         """Calibrated for a population with those shares of the classes."""
         shift = prior_shift(self.shares, shares)
         quick, full = ([b.shifted(shift) for b in each] for each in (self.blends, self.full_blends))

@@ -54,7 +54,7 @@ class Outcome:
         )
 
     def measure(
-        self, probabilities: np.ndarray, seed: int, among: "pd.Series | bool" = True
+        self, probabilities: np.ndarray, seed: int, among: pd.Series | bool = True
     ) -> dict[str, float]:
         """The metrics of the tested units that are `among` and stand for the population."""
         wanted = (self.tested["typical"] & among).to_numpy()

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.engine.units import Unit, Units
-
-R = TypeVar("R")
 
 #: Marks a field that a declaration gives, or only fitting needs, so a model file leaves it out.
 NOT_STORED = {"stored": False}
@@ -45,6 +43,10 @@ class Family:
     def pinned(self) -> Self:
         """With the networks that it uses named exactly, for a model file to keep."""
         return self
+
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        """The name and commit of each Hugging Face model that it runs."""
+        return []
 
     def fit(self, views: Iterable[Any]) -> Any:
         """If it `learns`: something whose `transform` turns the family's view into columns."""
@@ -115,7 +117,7 @@ def simple_family(
     return SimpleFamily(name, (name,), statistics, tuple(columns), describe, whole_posts)
 
 
-def map_parts(
+def map_parts[R](
     function: Callable[[Any], R], posts: pd.DataFrame, jobs: int, whole_posts: bool = False
 ) -> Iterator[R]:
     """`function` of the texts, or whole posts, a few thousand at a time. A unit stays together."""

@@ -28,7 +28,7 @@ class Splitter:
         )
         offset = accounts.max() + 1
         links = np.stack([accounts, copies + offset])
-        clusters = linked(links, offset + copies.max() + 1)[accounts]
+        clusters = linked(links, int(offset + copies.max() + 1))[accounts]
         for target in np.unique(self.targets):
             members = self.targets == target
             largest, alone = (np.bincount(of[members]).max() for of in (clusters, accounts))
@@ -67,7 +67,7 @@ class Splitter:
     def can_train(self, split: Split) -> bool:
         """Whether there is something to test, and two of every class to train on."""
         counts = np.bincount(self.targets[split[0]], minlength=self.targets.max() + 1)
-        return counts.min() >= 2 and len(split[1]) > 0
+        return bool(counts.min() >= 2) and len(split[1]) > 0
 
     def holdouts(self, test_share: float, repeats: int, seed: int) -> list[Split]:
         """Random stratified splits that ignore accounts and copies, as the papers' do."""

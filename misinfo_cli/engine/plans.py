@@ -7,7 +7,7 @@ import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.engine.families import Family
@@ -19,7 +19,6 @@ from misinfo_cli.learn.classifiers import CLASSIFIERS
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 Options = Mapping[str, Any]
 
 DEFAULT_METHOD = "stack"
@@ -42,7 +41,7 @@ class Plan:
         member = self.members.get(FEATURES)
         return member if isinstance(member, TableMember) else None
 
-    def adapt(self, units: Units) -> "Plan":
+    def adapt(self, units: Units) -> Plan:
         """With the members that suit these units, each with its options settled."""
         adapted = {name: member.adapt(units) for name, member in self.members.items()}
         return replace(self, members={name: each for name, each in adapted.items() if each})
@@ -106,7 +105,7 @@ def make_plans(
                 yield replace(plan, members={**plan.members, FEATURES: replace(table, groups=part)})
 
 
-def configure(part: T, options: Options) -> T:
+def configure[T](part: T, options: Options) -> T:
     """A family, a member or a filter with those of `options` that are its own."""
     return replace(part, **{name: options[name] for name in _own(part, options)})  # type: ignore[type-var]
 

@@ -66,8 +66,7 @@ class Study:
     by_language: bool = False
     #: The paper's figures, from a training set, its features with their groups, and a seed.
     exhibits: (
-        Callable[["TrainingSet", "pd.DataFrame", Mapping[str, str], int], Sequence["Exhibit"]]
-        | None
+        Callable[[TrainingSet, pd.DataFrame, Mapping[str, str], int], Sequence[Exhibit]] | None
     ) = None
 
     @property

@@ -63,11 +63,11 @@ class TrainingSet:
         """Each class's share of the population."""
         return class_shares(self.targets[self.column("typical")], len(self.classes))
 
-    def take(self, rows: np.ndarray) -> "TrainingSet":
+    def take(self, rows: np.ndarray) -> TrainingSet:
         shortened = {posts: units.take(rows) for posts, units in self.shortened.items()}
         return replace(self, units=self.units.take(rows), shortened=shortened)
 
-    def with_shortened(self, lengths: Iterable[int]) -> "TrainingSet":
+    def with_shortened(self, lengths: Iterable[int]) -> TrainingSet:
         return replace(self, shortened={posts: self.units.latest(posts) for posts in lengths})
 
     def prepare(self, members: Iterable[Member]) -> None:

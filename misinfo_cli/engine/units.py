@@ -28,7 +28,7 @@ _POST_COLUMNS = ["unit", "id", "user", "time", "text", "lang", "english", "is_re
 class View(Protocol):
     """A form in which a member sees units. It is hashable, and learns nothing from them."""
 
-    def transform(self, units: "Units") -> Any:
+    def transform(self, units: Units) -> Any:
         """A row a unit: a DataFrame, or anything that an array of row numbers can index."""
 
 
@@ -48,7 +48,7 @@ class Units:
     jobs: int = 1
     _views: dict[View, Any] = field(default_factory=dict)
     #: The units that these were taken from, and their rows there.
-    _source: tuple["Units", np.ndarray] | None = None
+    _source: tuple[Units, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -84,7 +84,7 @@ class Units:
         self._views[view] = found
         return found
 
-    def take(self, rows: "np.ndarray | pd.Series") -> "Units":
+    def take(self, rows: np.ndarray | pd.Series) -> Units:
         """The units with those row numbers, or those for which `rows` is true."""
         rows = np.arange(len(self))[np.asarray(rows)]
         if np.array_equal(rows, np.arange(len(self))):
@@ -97,16 +97,16 @@ class Units:
         source = (self, rows) if self._views or self._source else None
         return Units(self.kind, _rows(self.table, rows), posts, features, self.jobs, {}, source)
 
-    def parts(self, characters: int) -> Iterator["Units"]:
+    def parts(self, characters: int) -> Iterator[Units]:
         """Runs of whole units, each of about so many characters at most."""
         for rows in runs(self.characters, characters):
             yield self.take(rows)
 
-    def assign(self, **columns: Any) -> "Units":
+    def assign(self, **columns: Any) -> Units:
         """With more columns in `table`."""
         return replace(self, table=self.table.assign(**columns))
 
-    def latest(self, count: int) -> "Units":
+    def latest(self, count: int) -> Units:
         """Each unit's latest posts; without times, the first in the file, as in a timeline."""
         newest = self.posts.sort_values("time", ascending=False, kind="stable")
         posts = newest.groupby("unit").head(count).sort_index().reset_index(drop=True)
@@ -213,7 +213,7 @@ def runs(sizes: np.ndarray, limit: int) -> list[np.ndarray]:
     return np.split(np.arange(len(sizes)), ends)
 
 
-def report_drops(verb: str, what: str, reasons: "Counter[str] | Iterable[str]") -> None:
+def report_drops(verb: str, what: str, reasons: Counter[str] | Iterable[str]) -> None:
     """Say how many posts or authors were left out, and why. An empty reason is none."""
     counts = +Counter(reasons)
     del counts[""]

@@ -94,7 +94,7 @@ class _Tags:
     keys: pa.Array
 
     @classmethod
-    def of(cls, spaced: pd.Series) -> "_Tags":
+    def of(cls, spaced: pd.Series) -> _Tags:
         lists = pc.ascii_split_whitespace(as_text(spaced))
         written = lists.flatten().dictionary_encode()
         folded = tag_keys(written.dictionary).dictionary_encode()

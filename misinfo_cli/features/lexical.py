@@ -46,7 +46,7 @@ class Characters:
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Characters":
+    def of(cls, texts: Sequence[str]) -> Characters:
         texts = [MASK.sub(_OBJECT_REPLACEMENT, text) for text in texts]
         lengths = np.array([len(text) for text in texts], int)
         points = np.frombuffer("".join(texts).encode("utf-32-le"), "<u4")

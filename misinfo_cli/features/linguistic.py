@@ -31,7 +31,7 @@ GROUPS: dict[str, tuple[str, ...]] = {
 
 def describe_posts(
     texts: Sequence[str], *, groups: Collection[str], tagger: Tagger = None, jobs: int = 1
-) -> "DataFrame":
+) -> DataFrame:
     """One row a post, with the columns of `groups` in the order of `GROUPS`. Undefined is NaN.
 
     `tagger` is None for the bundled pipeline, a Path for a file like it, or a str for the name or

@@ -49,7 +49,7 @@ _QUESTION_EXCLAMATION = re.compile("[?？][!！]|[!！][?？]|[‽⁈⁉]")
 _REPEATED = re.compile(r"(\S)\1{3}")
 
 
-def describe(texts: Sequence[str]) -> "DataFrame":
+def describe(texts: Sequence[str]) -> DataFrame:
     """One row a post. The counts, from `tokens` to `letters`, are divided by `length`."""
     from pandas import DataFrame
 

@@ -24,7 +24,7 @@ _TAGS = {
 _AMOUNTS = ("CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME")
 
 
-def describe(texts: Sequence[str], *, tagger: Tagger = None, jobs: int = 1) -> "DataFrame":
+def describe(texts: Sequence[str], *, tagger: Tagger = None, jobs: int = 1) -> DataFrame:
     """One row a post. `tagger` is None for the bundled pipeline, a Path, or a spaCy model."""
     # The workers import this module, and have no use for pandas.
     from pandas import DataFrame

@@ -161,6 +161,6 @@ def _hyphenator(lang: str) -> Any:
 
 @cache
 def _easy_words() -> frozenset[str]:
-    """textstat's list. Importing textstat would need a setuptools that has `pkg_resources`."""
+    """textstat's list. Its own syllable count is not used, since that downloads a dictionary."""
     path = distribution("textstat").locate_file("textstat/resources/en/easy_words.txt")
     return frozenset(line.strip() for line in Path(str(path)).read_text("utf-8").splitlines())

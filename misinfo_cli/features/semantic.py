@@ -90,7 +90,9 @@ def _pairs(posts: TaggedPosts, first: np.ndarray, second: np.ndarray) -> np.ndar
 def _content_words(posts: TaggedPosts) -> dict[int, set[str]]:
     """The WordNet entries of each post's nouns, verbs, adjectives and adverbs."""
     content = posts.has_pos("NOUN", "VERB", "ADJ", "ADV") & posts.is_spelled
-    entries = map(wordnet.entry, posts.lower.tolist(content), posts.tag.tolist(content))
+    entries = map(
+        wordnet.entry, posts.lower.tolist(content), posts.tag.tolist(content), strict=True
+    )
     pairs = zip(posts.post[content].tolist(), entries, strict=True)
     return {post: {entry for _, entry in own} for post, own in groupby(pairs, itemgetter(0))}
 

@@ -29,7 +29,7 @@ COLUMNS = (
 _SKIN_TONE = regex.compile(r"\p{Emoji_Modifier}")
 
 
-def describe(texts: Sequence[str]) -> "DataFrame":
+def describe(texts: Sequence[str]) -> DataFrame:
     """One row a post.
 
     text_positive, text_negative  the sum of the AFINN scores of that sign, as a size

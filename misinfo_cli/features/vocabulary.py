@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 COLUMNS = ("ttr",)
 
 
-def describe(texts: Sequence[str]) -> "DataFrame":
+def describe(texts: Sequence[str]) -> DataFrame:
     """ttr = different tokens, whatever their case / tokens."""
     from pandas import DataFrame
 

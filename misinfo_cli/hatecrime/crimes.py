@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ from misinfo_cli.hatecrime.steps import (
     WEEK,
     Step,
     check_step,
+    last_days,
     period_ends,
     periods,
 )
@@ -130,7 +131,7 @@ class Crimes:
             raise InputError(f"{self.name} has no whole {step} of counts.")
         return counts.loc[counts.first_valid_index() : counts.last_valid_index()]
 
-    def split(self, by: Grouping) -> dict[str, "Crimes"]:
+    def split(self, by: Grouping) -> dict[str, Crimes]:
         """The crimes of each state (by its region's code), or of each bias or offence."""
         if by == "state":
             return self._by_state()
@@ -140,7 +141,7 @@ class Crimes:
         commonest = groups["count"].sum().sort_values(ascending=False, kind="stable").index
         return {name: replace(self, rows=groups.get_group(name)) for name in commonest}
 
-    def _by_state(self) -> dict[str, "Crimes"]:
+    def _by_state(self) -> dict[str, Crimes]:
         records = self.rows if self.records is None else self.records
         column = next((name for name in ("state", "region") if name in records), None)
         if not column or records[column].fillna("").str.fullmatch(r"US|.*\+.*|").all():
@@ -190,7 +191,7 @@ class Crimes:
         return periods(self.start, self.end, step, weekday)
 
 
-CrimeData: TypeAlias = Crimes | Data
+type CrimeData = Crimes | Data
 
 
 def as_crimes(crimes: CrimeData) -> Crimes:
@@ -319,7 +320,7 @@ def _span(
 ) -> tuple[pd.Timestamp, pd.Timestamp]:
     """The days that count. Beyond its records a file says nothing, which is not zero."""
     starts = pd.DatetimeIndex(days.unique()).sort_values()
-    ends = pd.DatetimeIndex(period_ends(starts, step)) - DAY
+    ends = pd.DatetimeIndex(last_days(starts, step))
     first, last = starts[0], ends[-1]
     start, end = as_day(selection.start or first), as_day(selection.end or last)
     if selection.start and selection.end and start > end:

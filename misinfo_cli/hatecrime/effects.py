@@ -26,7 +26,7 @@ class Expected:
     fitted: int
 
     @classmethod
-    def in_spans(cls, counts: np.ndarray, means: np.ndarray, fitted: int) -> "Expected":
+    def in_spans(cls, counts: np.ndarray, means: np.ndarray, fitted: int) -> Expected:
         """For one series, whose clusters are spans of time."""
         return cls(counts, means, np.arange(len(counts)) * _SPANS // len(counts), fitted)
 

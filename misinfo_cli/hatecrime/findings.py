@@ -49,14 +49,14 @@ def describe_counts(counts: pd.Series) -> str:
     )
 
 
-def describe_links(links: "Links") -> list[str]:
+def describe_links(links: Links) -> list[str]:
     """Paragraphs: what was found, what could have been, and what it does not mean."""
     if links.protocol == "paper":
         return [_paper_finding(links), PAPER_RULE_WARNING, NOT_CAUSE]
     return [*_sound_findings(links), _sensitivity(links), NOT_CAUSE]
 
 
-def describe_event(event: "Event") -> list[str]:
+def describe_event(event: Event) -> list[str]:
     """Paragraphs: the change, and what it does not mean."""
     row, step = event.table.iloc[0], step_of(event.series.index)
     ratio = "{rate_ratio:.2f} ({rate_ratio_low:.2f} to {rate_ratio_high:.2f})".format_map(row)
@@ -73,7 +73,7 @@ def describe_event(event: "Event") -> list[str]:
     ]
 
 
-def describe_comparison(comparison: "Comparison") -> list[str]:
+def describe_comparison(comparison: Comparison) -> list[str]:
     """Paragraphs: the best forecaster against a constant, and how far to trust that."""
     errors = comparison.table.set_index("model")["mae"]
     found = (
@@ -87,7 +87,7 @@ def describe_comparison(comparison: "Comparison") -> list[str]:
     return [found, flattered] if comparison.protocol == "paper" else [found]
 
 
-def describe_forecast(forecast: "Forecast") -> list[str]:
+def describe_forecast(forecast: Forecast) -> list[str]:
     """Paragraphs: the next week, and the backtest against the naive forecasts."""
     first = forecast.table.iloc[0]
     means = forecast.backtest.groupby("method", sort=False)[["mae", "coverage"]].mean()
@@ -114,7 +114,7 @@ def interval(row: Row, name: str) -> str:
     return "{}% ({} to {})".format(*(f"{v:+z,.{digits}f}".replace("-", "−") for v in values))
 
 
-def describe_grid(links: "Links") -> str:
+def describe_grid(links: Links) -> str:
     """`4 terms at 5 lags, over 260 weeks`."""
     table, step = links.table, step_of(links.paired.counts.index)
     known = table.get(f"{step}s", pd.Series([len(links.paired.counts)]))
@@ -129,7 +129,7 @@ def describe_grid(links: "Links") -> str:
     return f"{text}, over {span}"
 
 
-def _sound_findings(links: "Links") -> list[str]:
+def _sound_findings(links: Links) -> list[str]:
     table = links.table
     grid = (
         f"({describe_grid(links)}, with a {100 * (links.alpha or 0):g}% chance of any false alarm)"
@@ -155,7 +155,7 @@ def _sound_findings(links: "Links") -> list[str]:
     return paragraphs
 
 
-def _sentences(rows: pd.DataFrame, links: "Links") -> str:
+def _sentences(rows: pd.DataFrame, links: Links) -> str:
     step, lags = step_of(links.paired.counts.index), links.table["lag"]
     forward, sentences = sorted(set(lags[lags >= 0])), []
     for row in rows.head(_LINKS_NAMED).to_dict("records"):
@@ -186,7 +186,7 @@ def _sentences(rows: pd.DataFrame, links: "Links") -> str:
     return " ".join(sentences)
 
 
-def _sensitivity(links: "Links") -> str:
+def _sensitivity(links: Links) -> str:
     rows = links.table.drop_duplicates(["term", links.by or "term"])
     limits, step = rows["detectable_percent"].dropna(), step_of(links.paired.counts.index)
     sentences = []
@@ -214,7 +214,7 @@ def _sensitivity(links: "Links") -> str:
     return " ".join(sentences)
 
 
-def _paper_finding(links: "Links") -> str:
+def _paper_finding(links: Links) -> str:
     table, grid = links.table, describe_grid(links)
     better, valid = table[table["gain_percent"] > 0], table[table["significant"]]
     found = (

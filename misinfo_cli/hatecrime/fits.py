@@ -48,20 +48,18 @@ class Fit:
 def run_fits(fits: Sequence[Fit], training: Training, description: str = "") -> list[np.ndarray]:
     """Each fit's forecasts for its scored windows."""
     if training.engine == "keras" and not importlib.util.find_spec("tensorflow"):
-        raise InputError(
-            "`engine='keras'` needs TensorFlow: pip install 'misinfo-cli[tensorflow]'."
-        )
+        raise InputError('`engine="keras"` needs an extra: run pip install ".[tensorflow]".')
     keys = [_key(fit, training) for fit in fits]
-    done = cache.get_many(_KIND, keys)
-    if done and len(fits) > 1:
-        log.info("%d of %d fits are in the cache.", sum(key in done for key in keys), len(fits))
-    left = {key: fit for key, fit in zip(keys, fits, strict=True) if key not in done}
-    if left:
-        for forecasts, key in zip(
-            _train(list(left.values()), training, description), left, strict=True
-        ):
-            done[key] = forecasts.astype("<f4").tobytes()
-            cache.put_many(_KIND, {key: done[key]})
+    by_key = dict(zip(keys, fits, strict=True))
+
+    def compute(missing: list[bytes]) -> Iterator[dict[bytes, bytes]]:
+        if known := len(by_key) - len(missing):
+            log.info("%d of %d fits are in the cache.", known, len(by_key))
+        results = _train([by_key[key] for key in missing], training, description)
+        for forecasts, key in zip(results, missing, strict=True):
+            yield {key: forecasts.astype("<f4").tobytes()}
+
+    done = cache.cached_map(_KIND, {key: key for key in keys}, compute)
     return [np.frombuffer(done[key], "<f4").reshape(-1, network.WEEKS_OUT) for key in keys]
 
 

@@ -4,7 +4,6 @@ Every forecast and interval, in the backtest too, is made from the weeks up to i
 """
 
 import logging
-import warnings
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,7 +12,7 @@ import pandas as pd
 from sklearn.linear_model import PoissonRegressor
 from threadpoolctl import threadpool_limits
 
-from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.errors import InputError, numerical_warnings_off
 from misinfo_cli.core.progress import track
 from misinfo_cli.hatecrime.baseline import seasons
 from misinfo_cli.hatecrime.crimes import CrimeData, as_crimes
@@ -154,7 +153,7 @@ def _model(counts: pd.Series, searches: pd.DataFrame | None, weeks: int) -> np.n
     first = max(_FIRST_ORIGIN, len(crime) - _BACKTEST - _ERRORS - 2 * weeks)
     # Refits fall on fixed weeks, so that later data changes no earlier forecast.
     origins = range(first - first % _REFIT_EVERY, len(crime), _REFIT_EVERY)
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with threadpool_limits(1), numerical_warnings_off():
         for ahead in track(range(1, weeks + 1), "Backtesting"):
             season = _PRIOR_SEASON * seasons(np.arange(len(crime)) + ahead, 2)
             design = np.hstack([*features, season])

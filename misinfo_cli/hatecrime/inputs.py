@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,11 @@ from misinfo_cli.hatecrime.steps import period_ends, step_of
 from misinfo_cli.io.sources import PathLike, Source
 from misinfo_cli.io.unpacking import find_sources
 
-Item: TypeAlias = PathLike | pd.Series | pd.DataFrame
+type Item = PathLike | pd.Series | pd.DataFrame
 #: A path, a Series or a DataFrame, or a list of them.
-Data: TypeAlias = Item | Sequence[Item]
+type Data = Item | Sequence[Item]
 #: A day, `FIRST..LAST`, or a pair of days.
-Span: TypeAlias = str | date | tuple[date | str, date | str]
+type Span = str | date | tuple[date | str, date | str]
 
 
 def items(data: Data) -> list[Item]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RegionalData: TypeAlias = Mapping[str, Searches] | Data
+type RegionalData = Mapping[str, Searches] | Data
 
 _FIRST_COLUMNS = [
     "term", "lag", "mae", "baseline_mae", "p_value", "p_adjusted", "significant", "gain_percent"
@@ -65,7 +65,7 @@ def sound_test(
     alpha: float = 0.05,
     cnn: bool = True,
     seed: int = 0,
-    training: "Training | None" = None,
+    training: Training | None = None,
 ) -> Links:
     """P-values that are adjusted over the grid, beside the CNN's gain on weeks it never saw.
 
@@ -125,7 +125,7 @@ def paper_test(
     searches: SearchData,
     lags: Sequence[int] = DEFAULT_LAGS,
     *,
-    training: "Training | None" = None,
+    training: Training | None = None,
 ) -> Links:
     """The paper's rule: `significant` beats the baseline, and three refits on shuffled searches."""
     from misinfo_cli.hatecrime.cnn_grid import cnn_errors, with_permutations

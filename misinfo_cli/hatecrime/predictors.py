@@ -38,7 +38,7 @@ class Predictors:
     is_step: np.ndarray
 
     @classmethod
-    def of(cls, searches: pd.DataFrame) -> "Predictors":
+    def of(cls, searches: pd.DataFrame) -> Predictors:
         """From a table with a row for every period."""
         scores = standardised(searches)
         return cls(

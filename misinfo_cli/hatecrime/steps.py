@@ -48,8 +48,13 @@ def period_ends(starts: np.ndarray | pd.Index, step: Step) -> np.ndarray:
     """The day after each period."""
     days = np.asarray(starts).astype("datetime64[D]")
     if step == "month":
-        return (days.astype("datetime64[M]") + 1).astype("datetime64[D]")
+        return (days.astype("datetime64[M]") + np.timedelta64(1, "M")).astype("datetime64[D]")
     return days + np.timedelta64(7 if step == "week" else 1, "D")
+
+
+def last_days(starts: np.ndarray | pd.Index, step: Step) -> np.ndarray:
+    """The last day of each period."""
+    return period_ends(starts, step) - np.timedelta64(1, "D")
 
 
 def periods(
@@ -62,7 +67,7 @@ def periods(
 
 def describe_span(index: pd.Index) -> str:
     """The first day of the first period and the last day of the last."""
-    return f"{index[0]:%Y-%m-%d} to {period_ends(index[-1:], step_of(index))[0] - 1}"
+    return f"{index[0]:%Y-%m-%d} to {last_days(index[-1:], step_of(index))[0]}"
 
 
 def runs(flags: np.ndarray) -> np.ndarray:

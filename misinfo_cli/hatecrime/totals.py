@@ -7,7 +7,7 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.incidents import keep
-from misinfo_cli.hatecrime.steps import DAY, Step, period_ends, periods
+from misinfo_cli.hatecrime.steps import DAY, Step, last_days, periods
 from misinfo_cli.hatecrime.unreported import Gap, absent_days
 
 log = logging.getLogger(__name__)
@@ -76,4 +76,4 @@ def _by_period(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def _as_gaps(starts: pd.DatetimeIndex, step: Step) -> list[Gap]:
-    return list(zip(starts, pd.DatetimeIndex(period_ends(starts, step)) - DAY, strict=True))
+    return list(zip(starts, pd.DatetimeIndex(last_days(starts, step)), strict=True))

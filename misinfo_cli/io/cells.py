@@ -40,7 +40,7 @@ def _series_cells(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if column.dtype != object or pd.api.types.infer_dtype(column) == "string":
         try:
             return arrow_cells(pa.array(column, from_pandas=True))
-        except (pa.ArrowException, UnicodeError):  # periods, or half an emoji
+        except pa.ArrowException, UnicodeError:  # periods, or half an emoji
             pass
     values = column.astype(object).where(column.notna(), None)
     listed = (value.tolist() if isinstance(value, np.ndarray) else value for value in values)

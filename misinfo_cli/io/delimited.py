@@ -4,7 +4,7 @@ import logging
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -53,7 +53,7 @@ class _Layout:
     #: Whether a lone carriage return is the file's line end, and so never part of a cell.
     ends_in_return: bool
 
-    def __deepcopy__(self, memo: object) -> "_Layout":
+    def __deepcopy__(self, memo: object) -> _Layout:
         return self  # pandas copies a frame's `attrs` at every step
 
     def parse(self, rows: bytes, lines: np.ndarray) -> pd.DataFrame:
@@ -195,18 +195,12 @@ def _read_ahead(
             if (width == 1 and lengths.min() <= 2) or header.padding - _empty(grid, header):
                 return block, None, None
             return block, grid, layout.parse(block, lines)
-        except (InputError, pa.ArrowInvalid):
+        except InputError, pa.ArrowInvalid:
             return block, None, None
 
     threads = min(pa.cpu_count(), _MAX_THREADS)
-    pending: deque[Future[tuple[bytes, Grid | None, pd.DataFrame | None]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for block in blocks:
-            pending.append(pool.submit(read, block))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(read, blocks, buffersize=threads)
 
 
 def _empty(grid: Grid, header: Header) -> set[str]:

@@ -45,7 +45,7 @@ class Header:
         *,
         is_csv: bool = False,
         absent: bool = False,
-    ) -> "Header":
+    ) -> Header:
         """The header among a table's first rows. `absent` says that there is none."""
         rows = list(filter(is_filled, rows))
         if (found := find_header(rows, expect)) is None:

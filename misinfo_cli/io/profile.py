@@ -33,7 +33,7 @@ class Column:
         matching = sum(bool(re.fullmatch(pattern, value)) for value in self._examined)
         return matching / max(1, len(self._examined))
 
-    def fills_gaps_of(self, other: "Column") -> bool:
+    def fills_gaps_of(self, other: Column) -> bool:
         """Whether it has a value only in rows where the other has none."""
         cells = self._cells
         return bool((cells[self.name].isin(ABSENT) | cells[other.name].isin(ABSENT)).all())

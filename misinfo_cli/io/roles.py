@@ -43,7 +43,7 @@ class Roles:
     #: The roles for which several columns came close.
     doubts: dict[str, list[str]] = field(default_factory=dict)
 
-    def extended(self, later: "Roles", columns: Iterable[str]) -> "Roles":
+    def extended(self, later: Roles, columns: Iterable[str]) -> Roles:
         """These roles for a later batch of JSON records, which may have other fields."""
         present, changes = set(columns), {}
         for role in (each.name for each in fields(self)[:10]):

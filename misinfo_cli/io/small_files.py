@@ -74,7 +74,7 @@ def _plain_rows(source: Source) -> list[tuple[int, Record]] | None:
         reader = csv.reader(io.StringIO(stream.read(), newline=""), strict=True)
     try:
         (_, header), *rows = [(reader.line_num, cells) for cells in reader]
-    except (csv.Error, ValueError):
+    except csv.Error, ValueError:
         return None
     titles = set(filter(None, map(str.strip, header)))
     if len(header) < 2 or titles != set(header) or len(titles) < len(header) or not rows:

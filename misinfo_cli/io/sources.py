@@ -6,11 +6,11 @@ import io
 import logging
 import lzma
 import os
-import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -19,11 +19,6 @@ from typing import IO
 import chardet
 
 from misinfo_cli.core.errors import InputError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain, islice
-from typing import Any, TypeAlias
+from itertools import batched, chain
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -28,7 +28,7 @@ MAX_FIELDS = 2_000
 IN_MEMORY = "the table"
 
 #: A path or a table in memory, or several.
-Inputs: TypeAlias = Iterable[PathLike | pd.DataFrame] | PathLike | pd.DataFrame
+type Inputs = Iterable[PathLike | pd.DataFrame] | PathLike | pd.DataFrame
 #: Turns a JSON value into the records that it holds.
 Adapter = Callable[[Any], Iterable[dict[str, Any]]]
 
@@ -149,8 +149,8 @@ def json_records(source: Source, adapt: Adapter) -> Iterator[tuple[int, Record]]
 
 def record_frames(rows: Iterable[tuple[Any, Record]], where: str) -> Iterator[pd.DataFrame]:
     """Records in batches, of which there is at least one. Each record comes with its line."""
-    stream, empty = iter(rows), True
-    while batch := list(islice(stream, BATCH_ROWS)):
+    empty = True
+    for batch in batched(rows, BATCH_ROWS, strict=False):
         lines, cells = zip(*batch, strict=True)
         fields = list(dict.fromkeys(chain.from_iterable(cells)))
         if len(fields) > MAX_FIELDS:

@@ -12,6 +12,7 @@ import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from compression import zstd
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +22,7 @@ from typing import IO, Any
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.destinations import check_input
 from misinfo_cli.io.scratch import scratch_folder
-from misinfo_cli.io.sources import FREE_EXPANSION, PathLike, Source, zstd
+from misinfo_cli.io.sources import FREE_EXPANSION, PathLike, Source
 
 MAX_ARCHIVE_DEPTH = 3
 MAX_EXPANSION = 200

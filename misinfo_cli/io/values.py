@@ -168,7 +168,7 @@ def _from_text(text: pd.Series) -> pd.Series:
     dated = text.str.contains(r"\d{4}|\d+\W+\w+\W+\d+|\w+\W+\d+\W+\d+")
     text = text[dated & ~text.str.match(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)\b")].reindex(text.index)
     times = pd.Series(pd.NaT, index=text.index, dtype=_TIME)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         usual = guess_datetime_format(text.fillna("").iloc[0]) or "ISO8601"
         # Only the last is slow.
         for format in ("ISO8601", *([] if re.match("%Y.%d", usual) else [usual]), "mixed"):

@@ -27,7 +27,7 @@ def zone_named(name: str) -> tzinfo | None:
         name = get_global("windows_zone_mapping").get(standard, "")
     try:
         return zoneinfo.ZoneInfo(name)
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+    except zoneinfo.ZoneInfoNotFoundError, ValueError, OSError:
         return None
 
 

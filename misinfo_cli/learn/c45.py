@@ -67,7 +67,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         self.min_samples_leaf = min_samples_leaf
         self.max_depth = max_depth
 
-    def fit(self, X: Any, y: Any) -> "C45Classifier":
+    def fit(self, X: Any, y: Any) -> C45Classifier:
         check_scalar(self.min_samples_leaf, "min_samples_leaf", Integral, min_val=1)
         if self.max_depth is not None:
             check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
@@ -121,10 +121,10 @@ class _Node:
     counts: np.ndarray
     feature: int = UNDEFINED
     threshold: float = UNDEFINED
-    children: tuple["_Node", ...] = ()
+    children: tuple[_Node, ...] = ()
     errors: float = 0  # of the subtree: seen while it grows, estimated once it is pruned
 
-    def route(self, rows: np.ndarray, data: _Data) -> list[tuple["_Node", np.ndarray]]:
+    def route(self, rows: np.ndarray, data: _Data) -> list[tuple[_Node, np.ndarray]]:
         if not self.children:
             return []
         left = data.columns[self.feature, rows] <= self.threshold

@@ -26,7 +26,7 @@ class Blend:
         """`scores` is indexed by unit, member and column."""
         return np.einsum("umc,m->uc", scores, self.weights) + self.bias
 
-    def shifted(self, by: np.ndarray) -> "Blend":
+    def shifted(self, by: np.ndarray) -> Blend:
         return replace(self, bias=self.bias + by)
 
 

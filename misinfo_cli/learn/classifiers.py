@@ -68,7 +68,7 @@ CLASSIFIERS = {
     "lightgbm": Classifier(
         LIGHTGBM, {"num_leaves": [4, 31], "extra_trees": [True, False]}, scaling=None
     ),
-    "logistic": Classifier(LOGISTIC, {"C": [0.001, 0.01, 0.1, 1]}, {"max_iter": 500}),
+    "logistic": Classifier(LOGISTIC, {"alpha": [1000, 100, 10, 1]}, {"max_iter": 500}),
     "knn": Classifier(NEIGHBOURS, {"n_neighbors": [5, 11, 21]}),
     "naive-bayes": Classifier(NAIVE_BAYES),
     "svm": Classifier(SVM, {"C": [0.1, 1, 10]}),

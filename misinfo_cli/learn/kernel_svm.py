@@ -28,7 +28,7 @@ class KernelSvm(ClassifierMixin, BaseEstimator):
         self.C, self.gamma, self.kernel = C, gamma, kernel
         self.exact_rows, self.random_state = exact_rows, random_state
 
-    def fit(self, X: Any, y: Any) -> "KernelSvm":
+    def fit(self, X: Any, y: Any) -> KernelSvm:
         self.gamma_ = self.gamma or 1 / X.shape[1]
         linear = LinearSVC(C=self.C, dual=False, tol=1e-3)
         if len(X) <= self.exact_rows:

@@ -1,6 +1,5 @@
 """A linear SVM on n-gram counts, with its vocabulary and weighting learned from its own units."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from misinfo_cli.core.errors import numerical_warnings_off
 from misinfo_cli.text.ngrams import KINDS, Counts, align, kind_of
 
 Frequency = Literal["log", "binary", "raw"]
@@ -87,7 +87,7 @@ def fit_ngram_svm(
             return model
         svm = LinearSVC(C=weighting.C, tol=0.03, dual=True, max_iter=200, random_state=seed)
         svm.set_params(class_weight="balanced" if weighting.balanced else None)
-        with warnings.catch_warnings(action="ignore"):  # the last digits need not converge
+        with numerical_warnings_off():  # the last digits need not converge
             svm.fit(model.transform(counts), targets)
         weights.append(align(counts.keys, svm.coef_[0], model.keys))
         biases.append(svm.intercept_[0])

@@ -13,7 +13,7 @@ class Sample:
     values: np.ndarray
     groups: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> "Sample":
+    def __getitem__(self, rows: np.ndarray) -> Sample:
         return Sample(self.values[rows], self.groups[rows])
 
     @property

@@ -1,6 +1,5 @@
 """A classifier on a table of features: a scikit-learn pipeline, then the same as plain arrays."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.core.errors import numerical_warnings_off
 from misinfo_cli.learn.classifiers import NEIGHBOURS, Classifier
 from misinfo_cli.learn.export import export
 from misinfo_cli.learn.metrics import merit
@@ -91,7 +91,7 @@ def tune(
         pipeline = make_pipeline(classifier, table.shape, seed)
         search = GridSearchCV(pipeline, grid, scoring=_merit, cv=splits, refit=False, error_score=0)
         # A setting that does not converge, or needs more rows than there are, just loses.
-        with warnings.catch_warnings(action="ignore"):
+        with numerical_warnings_off():
             best = search.fit(_values(table), targets).best_index_
     chosen = candidates[best] if candidates else {}
     return replace(classifier, grid=(), parameters={**classifier.parameters, **chosen})
@@ -102,7 +102,7 @@ def fit_tabular(
 ) -> Tabular:
     """Fit the pipeline on two classes, and export it."""
     values = _values(table)
-    with warnings.catch_warnings(action="ignore"):
+    with numerical_warnings_off():
         pipeline = make_pipeline(classifier, table.shape, seed).fit(values, targets)
     steps, rows = pipeline.named_steps, pipeline[:-1].transform(values)
     kept = steps["select"].get_support() if "select" in steps else slice(None)

@@ -32,7 +32,7 @@ def crimes_page(crimes: Crimes, counts: pd.Series, caveats: Sequence[str] = ()) 
     )
 
 
-def models_page(comparison: "Comparison") -> Page:
+def models_page(comparison: Comparison) -> Page:
     """The forecasters' errors, and the networks' forecasts against the truth."""
     finding = paragraphs(findings.describe_comparison(comparison))
     sections = model_sections(comparison)
@@ -41,7 +41,7 @@ def models_page(comparison: "Comparison") -> Page:
     )
 
 
-def event_page(event: "Event") -> Page:
+def event_page(event: Event) -> Page:
     """The counts around the date, and the same comparison at other dates."""
     text = "The line is the trend and season before the date, carried on after it."
     sections = [Section("Before and after", text, charts.around_event(event))]
@@ -52,7 +52,7 @@ def event_page(event: "Event") -> Page:
     return Page("Hate crime after an event", finding, sections, methods.of_event(event))
 
 
-def forecast_page(forecast: "Forecast") -> Page:
+def forecast_page(forecast: Forecast) -> Page:
     """The next weeks, and the backtest."""
     means = forecast.backtest.groupby("method", sort=False)[["mae", "coverage"]].mean()
     means = means.rename(findings.NAIVE_NAMES | {"model": "the model"})
@@ -78,7 +78,7 @@ def forecast_page(forecast: "Forecast") -> Page:
     return Page("Forecast of weekly hate crime", finding, sections, methods.of_forecast(forecast))
 
 
-def model_sections(comparison: "Comparison") -> list[Section]:
+def model_sections(comparison: Comparison) -> list[Section]:
     """The errors as bars, and the networks' forecasts."""
     table = comparison.table.sort_values("mae")
     colours = [GREY if model in ("constant", "seasonal") else BLUE for model in table["model"]]

@@ -73,7 +73,7 @@ def lag_responses(table: pd.DataFrame, terms: Sequence[str], step: Step) -> Figu
     return figure
 
 
-def around_event(event: "Event") -> Figure:
+def around_event(event: Event) -> Figure:
     """The counts, the trend before the date, and that trend carried on."""
     counts, expected = event.series["count"], event.series["expected"]
     with chart(3) as (figure, axes):
@@ -86,7 +86,7 @@ def around_event(event: "Event") -> Figure:
     return figure
 
 
-def placebos(event: "Event") -> Figure:
+def placebos(event: Event) -> Figure:
     """The rate ratio at each placebo date, and at the event."""
     row = event.table.iloc[0]
     with chart(2.8) as (figure, axes):
@@ -148,7 +148,7 @@ def heat_map(
     return figure
 
 
-def fan(forecast: "Forecast") -> Figure:
+def fan(forecast: Forecast) -> Figure:
     """The last year of crime, then the forecasts with their intervals."""
     table = forecast.table
     with chart(3) as (figure, axes):

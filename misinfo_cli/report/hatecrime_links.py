@@ -24,7 +24,7 @@ _CNN_LAGS = (
 )
 
 
-def links_page(links: Links, crimes: Crimes, comparison: "Comparison | None" = None) -> Page:
+def links_page(links: Links, crimes: Crimes, comparison: Comparison | None = None) -> Page:
     """The result of either test. `comparison` adds the paper's figures on its choice of model."""
     sections = _paper_sections(links) if links.protocol == "paper" else _sound_sections(links)
     sections += model_sections(comparison) if comparison else []

@@ -82,7 +82,7 @@ def of_links(links: Links, crimes: Crimes) -> str:
     return " ".join([*sentences, f"The question follows {_PAPER}.", _SOFTWARE])
 
 
-def of_event(event: "Event") -> str:
+def of_event(event: Event) -> str:
     """The interrupted time series."""
     row, step = event.table.iloc[0], step_of(event.series.index)
     before = event.series["count"][event.series.index < event.first]
@@ -98,7 +98,7 @@ def of_event(event: "Event") -> str:
     )
 
 
-def of_forecast(forecast: "Forecast") -> str:
+def of_forecast(forecast: Forecast) -> str:
     """The model, its intervals and its backtest."""
     searched = "no_searches" in set(forecast.backtest["method"])
     inputs = ", the season and three weeks of searches" if searched else " and the season"
@@ -112,7 +112,7 @@ def of_forecast(forecast: "Forecast") -> str:
     )
 
 
-def of_comparison(comparison: "Comparison") -> str:
+def of_comparison(comparison: Comparison) -> str:
     """The forecasters and their split."""
     return (
         f"The forecasters of {_PAPER} were given five weeks of crime, scaled to 0–100, with week "

@@ -16,7 +16,7 @@ STUDIES = {
 }
 
 
-def find_study(study: "str | Study") -> "Study":
+def find_study(study: str | Study) -> Study:
     """The study of that name, imported when first asked for."""
     if not isinstance(study, str):
         return study

@@ -63,6 +63,9 @@ class ZeroShot(Family):
             return replace(self, zero_shot_revision=hub.revision(self._model))
         return replace(self, student=Path(self.student or BUNDLED_STUDENT))
 
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        return [(self._model, self.zero_shot_revision)] if self._scorer == "exact" else []
+
     def scorer_name(self) -> str:
         return self._model if self._scorer == "exact" else self._scorer
 

@@ -39,6 +39,10 @@ class Personality(Family):
             return means
         return personality.percentiles(means, langs, reference=self.personality)
 
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        reference = personality.open_reference(self.personality)
+        return [(reference.model, reference.revision)]
+
     def pinned(self) -> Self:
         return replace(self, personality=self.personality or personality.BUNDLED)
 

@@ -46,7 +46,7 @@ class Counts:
     keys: np.ndarray
     matrix: sparse.csr_array
 
-    def __getitem__(self, rows: np.ndarray) -> "Counts":
+    def __getitem__(self, rows: np.ndarray) -> Counts:
         return Counts(self.keys, self.matrix[rows])
 
     def align(self, keys: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ class Strings:
     codes: np.ndarray
 
     @classmethod
-    def from_keys(cls, keys: np.ndarray, spell: Callable[[int], str]) -> "Strings":
+    def from_keys(cls, keys: np.ndarray, spell: Callable[[int], str]) -> Strings:
         distinct, codes = np.unique(keys, return_inverse=True)
         return cls([spell(key) for key in distinct.tolist()], codes)
 

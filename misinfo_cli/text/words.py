@@ -50,7 +50,7 @@ class Tokens:
     post: np.ndarray
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Tokens":
+    def of(cls, texts: Sequence[str]) -> Tokens:
         plain = [plain_text(text) for text in texts]
         found = [_TOKEN.findall(text) for text in plain]
         index: dict[str, int] = {}

@@ -196,7 +196,7 @@ def run(job, folder, pairs):
     ]
     costs = list(map(cost, ways))
     if sum(each.wall for each in costs) < REPEAT_UNDER_SECONDS:
-        costs = list(map(min, costs, map(cost, ways)))
+        costs = list(map(min, costs, map(cost, ways), strict=True))
     return [
         " / ".join(f"{each.wall:.1f}" for each in costs),
         f"{costs[2].wall / costs[0].wall:.1f}",

@@ -79,7 +79,7 @@ def many(count, length=2):
 
 def test_only_chinese_prose_is_sent_and_each_text_once(translate, google):
     result = translate()
-    table = result.table.fillna("")
+    table = result.table.astype(object).fillna("")
     assert table["text"].tolist() == [
         "RT @a: Go Hong Kong! #HK https://t.co/x",
         "Private English words",
@@ -121,7 +121,11 @@ def test_files_with_different_columns_line_up(misinfo, tmp_path):
     (tmp_path / "a.csv").write_text("lang,text,likes\nen,Hello there,3\n")
     (tmp_path / "b.csv").write_text("lang,text,place,views\nzh,香港加油！,here,9\n")
     files = tmp_path / "a.csv", tmp_path / "b.csv"
-    table = misinfo("hkfake", "translate", *files, "--backend", "google").table.fillna("")
+    table = (
+        misinfo("hkfake", "translate", *files, "--backend", "google")
+        .table.astype(object)
+        .fillna("")
+    )
     assert table["original_text"].tolist() == ["", "香港加油！"]
     assert table["likes"].tolist() == [3, ""]
 

@@ -4,7 +4,7 @@ import pytest
 
 from misinfo_cli.features.zero_shot import score_posts
 from misinfo_cli.networks import hub
-from tests.tiny_models import tiny_encoder
+from tests.tiny_models import tiny_snapshot
 from tests.tiny_zero_shot import synthetic_posts, tiny_judge, tiny_student
 
 
@@ -31,7 +31,7 @@ def distill(tmp_path_factory):
 
 def test_list_tells_bundled_cached_and_missing_apart(misinfo, tmp_path):
     repository = tmp_path / f"models--{hub.ENCODER_MODEL.replace('/', '--')}"
-    tiny_encoder(repository / "snapshots" / ("a" * 40))
+    tiny_snapshot(repository / "snapshots" / ("a" * 40))
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text("a" * 40)
     table = misinfo("models", "list").table.set_index("name")

@@ -30,7 +30,9 @@ def test_files_of_every_format_predict_as_they_did(misinfo, path, monkeypatch):
     on_network = path.stem.endswith(("embeddings", "transformer", "personality"))
     drift = (found.pop("probability") - expected.pop("probability")).abs()
     assert drift.mean() < (0.01 if on_network else 1e-5)
-    same = (found.fillna("") == expected.fillna(""))[["id", "prediction", "note"]]
+    same = (found.astype(object).fillna("") == expected.astype(object).fillna(""))[
+        ["id", "prediction", "note"]
+    ]
     assert same.mean().min() > 0.95
 
 

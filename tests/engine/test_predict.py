@@ -60,7 +60,7 @@ def test_units_that_cannot_be_judged_keep_their_rows(misinfo, save, author_model
     table = misinfo(
         "pan-profile", "predict", author_model, save(posts), "--keep", "lang,label"
     ).table
-    assert table["note"].fillna("").tolist() == [
+    assert table["note"].astype(object).fillna("").tolist() == [
         "",
         "no model for language fr",
         "fewer than 10 usable posts",
@@ -72,7 +72,9 @@ def test_units_that_cannot_be_judged_keep_their_rows(misinfo, save, author_model
     table = misinfo(
         "hkfake", "predict", post_model, "-", "--keep", "likes,tweet", stdin=stdin
     ).table
-    assert table.fillna("")[["id", "note", "likes", "tweet"]].to_numpy().tolist() == [
+    assert table.astype(object).fillna("")[
+        ["id", "note", "likes", "tweet"]
+    ].to_numpy().tolist() == [
         ["007", "unlike the training data", 3, "So it is!"],
         ["2", "not in English", 4, "香港加油"],
         ["3", "without text", 5, ""],

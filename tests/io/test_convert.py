@@ -70,7 +70,7 @@ def test_files_with_different_columns_line_up(misinfo, tmp_path):
     (tmp_path / "README.txt").write_text("Notes, here\nand, more, than, that\n")
     (tmp_path / "empty.csv").touch()
     result = misinfo("posts", "convert", tmp_path)
-    rows = result.table[["text", "likes", "place"]].fillna("").to_numpy().tolist()
+    rows = result.table[["text", "likes", "place"]].astype(object).fillna("").to_numpy().tolist()
     assert rows == [["one", 5, ""], ["two", "", "Oslo"]]
     assert "Skipped 2 files" in result.err
 

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from compression import zstd
 from contextlib import suppress
 
 import pandas as pd
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io import exports, records
 from misinfo_cli.io.posts import read_posts
-from misinfo_cli.io.sources import Source, zstd
+from misinfo_cli.io.sources import Source
 from misinfo_cli.io.tables import read_batches
 
 RAW, TEXT, RT = "a &amp;lt; b\n#Tag", "a &lt; b\n#Tag", "RT @bob: "
@@ -227,7 +228,7 @@ def test_any_field_may_hold_anything(name, value, data):
 def converted(misinfo, data, *options):
     data = data if isinstance(data, str) else json.dumps(data)
     result = misinfo("posts", "convert", "-", *options, stdin=data)
-    return result.table.fillna(""), result.err
+    return result.table.astype(object).fillna(""), result.err
 
 
 def test_counts_links_and_targets_are_kept(misinfo):

@@ -60,7 +60,7 @@ def test_labels_are_tidied_and_folded(labelled):
     result = labelled(
         "id,label\n1,1.0\n2,False\n3,satire\n4,2\n", "--label-map", "1=a,false=a,satire="
     )
-    assert result.table["label"].fillna("").tolist() == ["a", "a", "", "2"]
+    assert result.table["label"].astype(object).fillna("").tolist() == ["a", "a", "", "2"]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_coders_sheets_are_pooled_by_majority(misinfo, tmp_path):
         (tmp_path / f"{number}.csv").write_text(sheet)
         options += ["--labels", tmp_path / f"{number}.csv"]
     result = misinfo("posts", "convert", "-", *options, stdin=POSTS)
-    table = result.table.fillna("")
+    table = result.table.astype(object).fillna("")
     assert table["label"].tolist() == ["y", "", "", "y"]
     assert table["chosen"].tolist() == ["random", "unsure", "", "unsure"]
     assert "alpha is -0.20" in result.err

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import zipfile
+from compression import zstd
 
 import pandas as pd
 import pytest
@@ -12,7 +13,6 @@ import xlsxwriter
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.output import write_stream
 from misinfo_cli.io.posts import read_posts
-from misinfo_cli.io.sources import zstd
 
 CSV = b'id,user,date,lang,text,hashtags\n1,a,2019-04-30,en,"one, #two",[two]\n2,b,,en,three,\n'
 CAPPED = """

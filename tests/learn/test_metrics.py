@@ -34,7 +34,7 @@ def test_so_do_those_of_more_classes():
     probabilities = softmax(np.eye(4)[targets] + random.normal(size=(200, 4)))
     verdicts = probabilities.argmax(axis=1)
     found = measure(targets, verdicts, probabilities, np.arange(200), "abcd")
-    each = metrics.precision_recall_fscore_support(targets, verdicts)
+    each = metrics.precision_recall_fscore_support(targets, verdicts, average=None)
     assert [found[f"recall_{name}"] for name in "abcd"] == pytest.approx(each[1])
     assert (found["precision"], found["macro_f1"]) == pytest.approx(
         (each[0].mean(), each[2].mean())

@@ -81,6 +81,10 @@ class Member:
         """Roughly how long one core takes to see these units and fit so many times."""
         return 0.0
 
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        """The name and commit of each Hugging Face model that it runs, once fitted."""
+        return []
+
     def describe(self) -> str:
         """What it is, for a methods section."""
         return type(self).__name__

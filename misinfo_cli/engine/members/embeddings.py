@@ -112,6 +112,9 @@ class EmbeddingMember(Member):
     def seconds(self, units: Units, fits: int) -> float:
         return units.characters.sum() * _SECONDS_A_CHARACTER + fits * 1e-7 * len(units) ** 2
 
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        return [(self.view.model, self.view.revision)] if self.view else []
+
     def describe(self) -> str:
         assert self.view
         return f"an RBF SVM on embeddings from {named(self.view.model, self.view.revision)}"

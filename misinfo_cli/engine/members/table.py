@@ -118,6 +118,9 @@ class TableMember(Member):
         cells = len(units) * len(self.columns)
         return 1.5e-5 * networks * units.characters.sum() + 5e-7 * cells * fits
 
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        return [model for family in self.families for model in family.hub_models()]
+
     def describe(self) -> str:
         scorers = [name for family in self.families if (name := family.scorer_name())]
         groups = ", ".join(dict.fromkeys(self.columns.values()))

@@ -91,6 +91,11 @@ class TransformerMember(Member):
 
         return estimate_seconds(units.texts, folds=fits, jobs=1, **self._options())
 
+    def hub_models(self) -> list[tuple[str, str | None]]:
+        from misinfo_cli.networks.tuning.bundle import base_model
+
+        return [base] if (base := base_model(self.weights)) else []
+
     def describe(self) -> str:
         layers = "its top layers" if self.quick else "all layers"
         return f"{named(self.encoder or '', self.revision)} with {layers} fine-tuned"

@@ -49,16 +49,16 @@ def index_claims(claims: Claims) -> tuple[list[str], WordIndex]:
     keywords = table[listing].tolist() if listing else [""] * len(table)
     fields = table[[name for name in columns if name != listing]].to_numpy().tolist()
     key = cache.key(_VERSION, metadata.version("wordfreq"), json.dumps([TOPICS, keywords, fields]))
-    if stored := cache.get_many(_KIND, [key]).get(key):
-        return _load(stored)
+    return _load(cache.cached_value(_KIND, key, lambda: _dump(*_build(fields, keywords))))
 
+
+def _build(fields: list[list[str]], keywords: list[str]) -> tuple[list[str], WordIndex]:
     texts = [prose(" ".join(dict.fromkeys(row)))[:_CLAIM_CHARACTERS] for row in fields]
     main, languages = claim_languages(texts)
     names = index_names(fields, keywords, languages)
     texts, languages = texts + TOPICS, languages + ["en"] * len(TOPICS)
     vectors = TermVectors.of(texts, languages)
     index = WordIndex(main, np.array(languages), vectors.terms, vectors.matrix.T.tocsr(), names)
-    cache.put_many(_KIND, {key: _dump(texts, index)})
     return texts, index
 
 

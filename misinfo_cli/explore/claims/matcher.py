@@ -53,7 +53,7 @@ class Matcher:
         A post without words has one row, with the claim -1 and no score.
         """
         table = pd.DataFrame(
-            map(self._read, posts["text"].tolist(), posts["lang"].tolist()),
+            map(self._read, posts["text"].tolist(), posts["lang"].tolist(), strict=True),
             columns=["text", "unaddressed", "lang", "encoder"],
         )
         table = table[table["encoder"] != ""]

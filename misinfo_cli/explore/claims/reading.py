@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ from misinfo_cli.io.unpacking import find_sources
 log = logging.getLogger(__name__)
 
 #: A path, a table in memory, or the claims themselves.
-ClaimsInput: TypeAlias = PathLike | pd.DataFrame | Sequence[str]
+type ClaimsInput = PathLike | pd.DataFrame | Sequence[str]
 
 _ID = ("claim_id", "vclaim_id", "id")
 _CLAIM = ("claim", "claims", "claim_reviewed", "vclaim", "claim_text", "statement", "text")

@@ -33,7 +33,7 @@ class Passages:
     languages: np.ndarray
     vectors: np.ndarray
 
-    def of_posts(self, first: int, end: int) -> "Passages":
+    def of_posts(self, first: int, end: int) -> Passages:
         rows = slice(*np.searchsorted(self.posts, [first, end]))
         return Passages(
             self.posts[rows], self.texts[rows], self.languages[rows], self.vectors[rows]
@@ -50,7 +50,7 @@ class Searcher:
     weights: scoring.Weights
 
     @classmethod
-    def of(cls, texts: Sequence[str], index: WordIndex, encoder: str, jobs: int = 1) -> "Searcher":
+    def of(cls, texts: Sequence[str], index: WordIndex, encoder: str, jobs: int = 1) -> Searcher:
         vectors = _embed(texts, encoder, jobs)
         searcher = cls(encoder, index, vectors, CALIBRATED.get(encoder, scoring.ENGLISH))
         return searcher if encoder in CALIBRATED else searcher._rescaled()
@@ -91,7 +91,7 @@ class Searcher:
             blends[languages == language] += foreign
         return blends + np.float32(self.weights.shift) if self.weights.shift else blends
 
-    def _rescaled(self) -> "Searcher":
+    def _rescaled(self) -> Searcher:
         """Stretch another encoder's cosines so that topics are as far apart as the default's."""
         stretch = (1 - self.weights.unrelated) / max(1 - self.unrelated(), 1e-3)
         meaning = self.weights.meaning * stretch

@@ -45,7 +45,7 @@ class TermVectors:
     matrix: sparse.csr_array
 
     @classmethod
-    def of(cls, texts: Sequence[str], languages: Sequence[str]) -> "TermVectors":
+    def of(cls, texts: Sequence[str], languages: Sequence[str]) -> TermVectors:
         """A row is no longer than a full tweet's, so that a wordy text can't match everything."""
         rows = [term_weights(*pair) for pair in zip(texts, languages, strict=True)]
         every = np.fromiter(chain.from_iterable(rows), object)

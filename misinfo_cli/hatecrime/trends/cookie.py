@@ -23,7 +23,7 @@ class Cookie:
             kept = json.loads(self.path.read_bytes())
             is_fresh = pulls.now() - datetime.fromisoformat(kept["time"]) < _LASTS
             return str(kept["value"]) if is_fresh else None
-        except (OSError, LookupError, TypeError, ValueError):
+        except OSError, LookupError, TypeError, ValueError:
             return None
 
     def keep(self, value: str) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.inputs import Item, sources
-from misinfo_cli.hatecrime.steps import Step, period_ends, periods
+from misinfo_cli.hatecrime.steps import Step, last_days, period_ends, periods
 from misinfo_cli.hatecrime.trends import layouts, pulls, regions
 from misinfo_cli.hatecrime.trends.layouts import HEADING, Part
 from misinfo_cli.hatecrime.trends.measures import measure_of_file
@@ -131,7 +131,7 @@ def _timelines(part: Part, where: str, places: _Places, options: FileOptions) ->
     headings = [HEADING.fullmatch(name) for name in part.values.columns]
     named = _FILE_NAME.match(Path(where).name)
     is_whole = options.keep_last or (
-        named and np.datetime64("-".join(named.groups()[1:])) + 1 >= period_ends(dates, step)[-1]
+        named and np.datetime64("-".join(named.groups()[1:])) >= last_days(dates, step)[-1]
     )
     timelines = []
     for name, heading, numbers in zip(part.values.columns, headings, values.T, strict=True):

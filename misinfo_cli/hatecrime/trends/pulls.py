@@ -45,7 +45,7 @@ class Timeline:
     @classmethod
     def of(
         cls, term: str, geo: str, step: Step, dates: object, values: object, partial: object
-    ) -> "Timeline":
+    ) -> Timeline:
         """From lists or arrays. Missing points are dropped, as is a timeline of only zeros."""
         days, numbers = np.asarray(dates, "datetime64[D]"), np.asarray(values, float)
         kept = np.isfinite(numbers)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
     Step,
     check_step,
-    period_ends,
+    last_days,
     period_starts,
     periods,
     step_of,
@@ -44,7 +43,7 @@ class Searches:
     geo: str | None
 
 
-SearchData: TypeAlias = Searches | Data
+type SearchData = Searches | Data
 
 
 class NoSearchesError(InputError):
@@ -189,9 +188,9 @@ def first_weekday(timelines: Iterable[Named]) -> int:
 def require_fresh(searches: Searches, max_age: int) -> None:
     """Fail if any term's last period ended more than `max_age` days ago."""
     today, stale = np.datetime64(pulls.now().date()), []
-    last_days = period_ends(searches.table.index, step_of(searches.table.index)) - 1
+    ends = last_days(searches.table.index, step_of(searches.table.index))
     for term, column in searches.table.items():
-        known = last_days[column.notna()]
+        known = ends[column.notna()]
         if not len(known):
             stale.append(str(term))
         elif (today - known[-1]).astype(int) > max_age:

@@ -102,7 +102,7 @@ def _overlaps(
 def _best_group(weights: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     def merit(rows: np.ndarray) -> tuple[float, ...]:
         places = np.flatnonzero(wanted[rows].any(axis=0))
-        return len(places), places.max(initial=0), values[rows].sum()
+        return len(places), int(places.max(initial=0)), values[rows].sum()
 
     # Each pull takes the lowest number among those that it overlaps, until none changes.
     groups = np.arange(len(weights))

@@ -1,0 +1,1 @@
+"""textstat installs a package that is also called `tests`. This file puts ours first."""
