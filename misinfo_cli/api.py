@@ -12,30 +12,33 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from misinfo_cli.engine import estimate as _estimate
-from misinfo_cli.engine import evaluate as _evaluate
-from misinfo_cli.engine import explain as _explain
-from misinfo_cli.engine import features as _features
-from misinfo_cli.engine import info, model_file
-from misinfo_cli.engine import predict as _predict
-from misinfo_cli.engine import sample as _sample
-from misinfo_cli.engine import score as _score
-from misinfo_cli.engine import train as _train
-from misinfo_cli.engine.evaluation import Evaluation
+from misinfo_cli.engine.commands import estimate as _estimate
+from misinfo_cli.engine.commands import evaluate as _evaluate
+from misinfo_cli.engine.commands import explain as _explain
+from misinfo_cli.engine.commands import features as _features
+from misinfo_cli.engine.commands import info
+from misinfo_cli.engine.commands import predict as _predict
+from misinfo_cli.engine.commands import sample as _sample
+from misinfo_cli.engine.commands import score as _score
+from misinfo_cli.engine.commands import train as _train
+from misinfo_cli.engine.commands.evaluation import Evaluation
+from misinfo_cli.engine.commands.explain import LabelledExamples, without_labels
 from misinfo_cli.engine.loader import Loader
-from misinfo_cli.engine.model import Model
-from misinfo_cli.engine.neighbours import LabelledExamples, without_labels
+from misinfo_cli.engine.model.file import open_model
+from misinfo_cli.engine.model.model import Model
+from misinfo_cli.engine.model.summary import Summary
+from misinfo_cli.engine.model.verdicts import Decision
 from misinfo_cli.engine.options import Names, as_names, given_options
 from misinfo_cli.engine.study import Study
-from misinfo_cli.engine.summary import Summary
-from misinfo_cli.engine.verdicts import Decision
 from misinfo_cli.explore.claims import match
 from misinfo_cli.explore.hashtag_filter import filter_posts
 from misinfo_cli.explore.inspection import Inspection, inspect_posts
-from misinfo_cli.io.posts import Inputs, Reading, read_posts
-from misinfo_cli.io.selection import convert_posts
-from misinfo_cli.io.sources import PathLike
-from misinfo_cli.networks.hub import TRANSLATION_MODEL
+from misinfo_cli.io.files.sources import PathLike
+from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.selection import convert_posts
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.networks.encoders.hub import TRANSLATION_MODEL
 from misinfo_cli.networks.translate import translation
 from misinfo_cli.studies import find_study
 
@@ -135,7 +138,7 @@ def evaluate(
         jobs=jobs,
     )
     if report:
-        from misinfo_cli.report.evaluation import evaluation_page
+        from misinfo_cli.report.study.evaluation import evaluation_page
 
         _write(evaluation_page(result), report)
     return result
@@ -187,7 +190,7 @@ def train(
         jobs=jobs,
     )
     if report:
-        from misinfo_cli.report.model import model_page
+        from misinfo_cli.report.study.model import model_page
 
         _write(model_page(find_study(study), model), report)
     return model
@@ -195,7 +198,7 @@ def train(
 
 def load_model(path: PathLike) -> Model:
     """Open a model file. Nothing in it is run."""
-    return model_file.load_model(path, find_study)
+    return open_model(path, find_study)[0]
 
 
 def model_info(path: PathLike) -> pd.DataFrame:
@@ -238,7 +241,7 @@ def prediction_batches(
     batches = _predict.prediction_batches(loader, summary, by_user=by_user, ranked=ranked)
     if not report:
         return batches
-    from misinfo_cli.report.model import prediction_page
+    from misinfo_cli.report.study.model import prediction_page
 
     held = list(batches)
     _write(prediction_page(loader.study, summary, held), report)
@@ -275,7 +278,7 @@ def reasons(
     batches = _explain.reason_batches(loader, summary, by_group=by_group, top=top, examples=known)
     table = pd.concat(batches, ignore_index=True)
     if report:
-        from misinfo_cli.report.model import reasons_page
+        from misinfo_cli.report.study.model import reasons_page
 
         _write(reasons_page(loader.study, summary, table), report)
     return table
@@ -317,7 +320,7 @@ def estimate(
     loader = Loader(find_study(study), inputs, _with_labels(reading, labels), by=by, jobs=jobs)
     result = _estimate.estimate(model, loader, positive)
     if report:
-        from misinfo_cli.report.estimate import estimate_page
+        from misinfo_cli.report.study.estimate import estimate_page
 
         _write(estimate_page(loader.study, model, result), report)
     return result.table
@@ -343,7 +346,7 @@ def score(
         seed=seed,
     )
     if report:
-        from misinfo_cli.report.evaluation import score_page
+        from misinfo_cli.report.study.evaluation import score_page
 
         _write(score_page(result), report)
     return result.metrics
@@ -355,7 +358,7 @@ def inspect(
     """What would spoil a study: see `.findings`."""
     result = inspect_posts(inputs, reading)
     if report:
-        from misinfo_cli.report.inspection import inspection_page
+        from misinfo_cli.report.posts.inspection import inspection_page
 
         _write(inspection_page(result), report)
     return result

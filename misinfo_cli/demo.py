@@ -8,20 +8,20 @@ import pandas as pd
 from misinfo_cli import api
 from misinfo_cli.api import CONSPIRACY, HKFAKE, PAN_PROFILE
 from misinfo_cli.core.progress import track
-from misinfo_cli.engine.estimate import estimate
+from misinfo_cli.engine.commands.estimate import estimate
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.explore.hashtag_filter import HashtagFilter
 from misinfo_cli.hatecrime import synthetic as crime
-from misinfo_cli.hatecrime.crimes import read_crimes
+from misinfo_cli.hatecrime.crimes.series import read_crimes
 from misinfo_cli.hatecrime.findings import describe_links
 from misinfo_cli.hatecrime.links import sound_test
 from misinfo_cli.hatecrime.trends.searches import read_searches
-from misinfo_cli.io.output import write_table
-from misinfo_cli.report.estimate import describe_estimate, estimate_page
-from misinfo_cli.report.evaluation import describe_accuracy
+from misinfo_cli.io.tables.output import write_table
 from misinfo_cli.report.hatecrime_links import links_page
-from misinfo_cli.report.model import feature_bars
 from misinfo_cli.report.page import Page, Section
+from misinfo_cli.report.study.estimate import describe_estimate, estimate_page
+from misinfo_cli.report.study.evaluation import describe_accuracy
+from misinfo_cli.report.study.model import feature_bars
 from misinfo_cli.studies import find_study, synthetic
 
 _SHOWN = 8

@@ -16,18 +16,18 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from misinfo_cli import api
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.engine.classes import is_positive, to_targets
+from misinfo_cli.engine.data.classes import is_positive, to_targets
+from misinfo_cli.engine.data.units import PostFilter, Units
+from misinfo_cli.engine.fitting.plans import chosen_groups, families
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members import TableMember
-from misinfo_cli.engine.model import Model
+from misinfo_cli.engine.model.model import Model
+from misinfo_cli.engine.model.verdicts import Decision, probability_columns, verdict_chunks
 from misinfo_cli.engine.options import Names, given_options
-from misinfo_cli.engine.plans import chosen_groups, families
 from misinfo_cli.engine.study import Study
-from misinfo_cli.engine.units import PostFilter, Units
-from misinfo_cli.engine.verdicts import Decision, probability_columns, verdict_chunks
-from misinfo_cli.io.labels import tidy
-from misinfo_cli.io.posts import TRANSLATED_FROM, read_posts
-from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.files.sources import PathLike
+from misinfo_cli.io.labels.reader import tidy
+from misinfo_cli.io.posts.table import TRANSLATED_FROM, read_posts
 from misinfo_cli.studies import find_study
 
 #: From this share of samples without a sound verdict, `predict` warns.

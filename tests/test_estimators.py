@@ -11,8 +11,8 @@ from sklearn.utils import estimator_checks
 
 from misinfo_cli import StudyClassifier, StudyFeatures, api
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.engine.fitting.plans import families
 from misinfo_cli.engine.options import given_options
-from misinfo_cli.engine.plans import families
 from misinfo_cli.studies import find_study
 from misinfo_cli.studies.synthetic import conspiracy_posts, event_posts
 

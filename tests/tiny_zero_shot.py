@@ -39,7 +39,7 @@ def head(phrases, width):
     }
 
 
-def tiny_judge(folder, family="bart", classes=CLASSES) -> Path:
+def tiny_nli_model(folder, family="bart", classes=CLASSES) -> Path:
     """Save a sequence classifier in `folder`, built by transformers in a worker."""
     [built] = isolated_map(_build_judge, [(tiny_encoder(folder), family, classes)])
     return built

@@ -22,7 +22,7 @@ from misinfo_cli.explore.claims.prose import prose
 from misinfo_cli.explore.claims.reading import read_claims
 from misinfo_cli.explore.claims.search import CALIBRATED, Searcher
 from misinfo_cli.explore.claims.terms import TermVectors
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 
 #: The corpus quotes each tweet with its author and date, which an export's text does not have.
 SIGNATURE = re.compile(r"\s*[—–-] [^—]*\(@\w+\) \w+ \d+, \d{4}\s*$")

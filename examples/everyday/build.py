@@ -11,7 +11,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.io.entities import unescape
+from misinfo_cli.text.entities import unescape
 from misinfo_cli.text.everyday import CASUAL_TOPICS, FREQUENCIES, count_tokens
 
 tweets = pd.read_csv(sys.argv[1], keep_default_na=False)

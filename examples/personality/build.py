@@ -19,8 +19,8 @@ from misinfo_cli.features.personality import (
     embed_openings,
     project,
 )
-from misinfo_cli.io.posts import read_posts
-from misinfo_cli.networks import hub
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.networks.encoders import hub
 
 MODEL = hub.MULTILINGUAL_MODEL
 LANGUAGES = ["en", "es"]

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import pearsonr
 
 from misinfo_cli.features.personality import percentiles, score_posts
-from misinfo_cli.io.posts import read_posts
+from misinfo_cli.io.posts.table import read_posts
 
 # In the truth files' order. PAN's "stable" is neuroticism reversed.
 SIGNS = {"extraversion": 1, "neuroticism": -1, "agreeableness": 1}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from defusedxml.ElementTree import fromstring
 
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 
 SCORES = Path(__file__).parent / "scores"
 TABLES = {

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import torch
 
-from misinfo_cli.networks import nli
 from misinfo_cli.networks.distill import teacher
+from misinfo_cli.networks.zero_shot import nli
 
 
 @torch.compile(dynamic=True)
@@ -42,11 +42,11 @@ class Int8Linear(torch.nn.Module):
 
 
 @cache
-def load_int8(calibration: tuple[nli.Pair, ...], folder: Path) -> nli.Judge:
+def load_int8(calibration: tuple[nli.Pair, ...], folder: Path) -> nli.NliModel:
     """The teacher, smoothed by the activations that `calibration` gives it."""
-    judge = teacher.load_fast(folder)
-    if judge.network.dtype != torch.bfloat16 or judge.network.device.type != "cpu":
-        return judge
+    nli_model = teacher.load_fast(folder)
+    if nli_model.network.dtype != torch.bfloat16 or nli_model.network.device.type != "cpu":
+        return nli_model
     peaks = {}
 
     def record(layer, arguments):
@@ -55,12 +55,12 @@ def load_int8(calibration: tuple[nli.Pair, ...], folder: Path) -> nli.Judge:
 
     layers = {
         name: layer
-        for name, layer in judge.network.named_modules()
+        for name, layer in nli_model.network.named_modules()
         if isinstance(layer, torch.nn.Linear) and ".layers." in name
     }
     for layer in layers.values():
         layer.register_forward_pre_hook(record)
-    judge.logits(calibration)
+    nli_model.logits(calibration)
     for name, layer in layers.items():
-        judge.network.set_submodule(name, Int8Linear(layer, peaks[layer]))
-    return judge
+        nli_model.network.set_submodule(name, Int8Linear(layer, peaks[layer]))
+    return nli_model

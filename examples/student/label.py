@@ -12,23 +12,24 @@ import numpy as np
 import pandas as pd
 from corpus import add_shard, read_corpus, read_scores
 
-from misinfo_cli.networks import hub, nli
 from misinfo_cli.networks.distill import teacher
+from misinfo_cli.networks.encoders import hub
+from misinfo_cli.networks.zero_shot import nli
 from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 
 EMOTION_SHARE = 0.28
 LONGEST = 320
 
 
-def _load(calibration: tuple[nli.Pair, ...], folder: Path) -> nli.Judge:
+def _load(calibration: tuple[nli.Pair, ...], folder: Path) -> nli.NliModel:
     from int8 import load_int8
 
     return load_int8(calibration, folder)
 
 
-def consult(pairs: list[nli.Pair], answers: int, jobs: int) -> tuple[np.ndarray, np.ndarray]:
-    """`teacher.consult`, with the int8 teacher where the CPU suits it."""
-    return teacher.consult(
+def query_teacher(pairs: list[nli.Pair], answers: int, jobs: int) -> tuple[np.ndarray, np.ndarray]:
+    """`teacher.query_teacher`, with the int8 teacher where the CPU suits it."""
+    return teacher.query_teacher(
         hub.fetch(hub.ZERO_SHOT_MODEL),
         pairs,
         answers,
@@ -58,7 +59,9 @@ def main() -> None:
     odds = [EMOTION_SHARE / len(EMOTIONS)] * len(EMOTIONS)
     odds += [(1 - EMOTION_SHARE) / len(IDIOMS)] * len(IDIOMS)
     phrases = random.choice([*EMOTIONS, *IDIOMS], len(posts), p=odds).tolist()
-    logits, _ = consult(list(zip(posts["text"], phrases, strict=True)), args.answers, args.jobs)
+    logits, _ = query_teacher(
+        list(zip(posts["text"], phrases, strict=True)), args.answers, args.jobs
+    )
     shard = pd.DataFrame({"post": posts.index, "phrase": phrases, "logit": logits})
     print(add_shard("train", shard))
 

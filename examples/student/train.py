@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from corpus import post_hash, read_corpus, read_scores
-from label import consult
+from label import query_teacher
 
-from misinfo_cli.networks import hub
-from misinfo_cli.networks.distill.distill import Course, teach
+from misinfo_cli.networks.distill.distill import DistillationData, teach
 from misinfo_cli.networks.distill.spread import post_states
 from misinfo_cli.networks.distill.student_training import Schedule
+from misinfo_cli.networks.encoders import hub
 from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
 
 PHRASES = pd.Index([*EMOTIONS, *IDIOMS])
@@ -32,12 +32,12 @@ def read_passes(data: Path) -> pd.DataFrame:
     return passes[~passes["held_out"]].reset_index(drop=True)
 
 
-def plan_course(data: Path, passes: pd.DataFrame, states: np.ndarray) -> Course:
+def plan_course(data: Path, passes: pd.DataFrame, states: np.ndarray) -> DistillationData:
     earlier = pd.read_csv(data / "teacher/bart_scores.csv.gz")
     earlier["post"] = earlier["text"].map(post_hash)
     # The earlier scores come last: they are float32's, so they win where both have a pair.
     labels = pd.concat([passes, earlier]).groupby(["post", "phrase"])["logit"].last().unstack()
-    return Course(
+    return DistillationData(
         posts=passes["text"].tolist(),
         phrases=PHRASES.tolist(),
         labels=labels.reindex(index=passes["post"], columns=PHRASES).to_numpy(np.float32),
@@ -59,7 +59,9 @@ def main() -> None:
     logging.getLogger("misinfo_cli").setLevel(logging.INFO)
 
     passes = read_passes(args.data)
-    _, states = consult(list(zip(passes["text"], passes["phrase"], strict=True)), 0, args.jobs)
+    _, states = query_teacher(
+        list(zip(passes["text"], passes["phrase"], strict=True)), 0, args.jobs
+    )
     args.output.write_bytes(teach(plan_course(args.data, passes, states)).file)
 
 

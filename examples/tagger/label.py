@@ -19,7 +19,7 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from misinfo_cli.io import entities as patterns
+from misinfo_cli.text import entities as patterns
 from misinfo_cli.text.canonical import EMOJI, HASHTAG, LINK, MENTION, canonical_text, tagger_input
 
 BLOCK = 2000

@@ -12,7 +12,7 @@ import pandas as pd
 from misinfo_cli.cli.console import printable
 from misinfo_cli.cli.options import Output, Report
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.output import Frames, write_stream, write_table
+from misinfo_cli.io.tables.output import Frames, write_stream, write_table
 
 if TYPE_CHECKING:
     from misinfo_cli.report.page import Page

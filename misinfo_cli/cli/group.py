@@ -14,7 +14,7 @@ from misinfo_cli.cli.help import Command, Group
 from misinfo_cli.cli.options import RUNNING, WRITTEN
 from misinfo_cli.core.cluster import connected
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.destinations import descriptor, replacing
+from misinfo_cli.io.files.destinations import descriptor, replacing
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 

@@ -28,7 +28,7 @@ from misinfo_cli.cli.options import OUTPUT, WRITTEN, Jobs, Output, Report, Seed,
 from misinfo_cli.core.errors import InputError
 
 if TYPE_CHECKING:
-    from misinfo_cli.hatecrime.crimes import Crimes
+    from misinfo_cli.hatecrime.crimes.series import Crimes
     from misinfo_cli.hatecrime.links import Links
 
 app = new_group("Test whether searches for conspiracy theories predict hate crime.")
@@ -54,8 +54,8 @@ def crimes(
     the table is the input of `test --panel`.
     """
     from misinfo_cli.cli.emit import emit, emit_page
+    from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs
     from misinfo_cli.hatecrime.findings import describe_counts
-    from misinfo_cli.hatecrime.unreported import point_out_silences
 
     chosen = options.crimes(files)
     table = chosen.table(step, week_start)
@@ -63,7 +63,7 @@ def crimes(
     log.info(describe_counts(counts))
     if starts := [f"{start:%Y-%m-%d}" for start in table[step][table["partial"]]]:
         log.info(f"Flagged as part-{step}s: {', '.join(starts)}.")
-    silence = point_out_silences(counts)
+    silence = warn_zero_runs(counts)
     if report:
         from misinfo_cli.report.hatecrime import crimes_page
 
@@ -187,8 +187,8 @@ def event(
     predict. Its interval and p-value come from doing the same at every other date.
     """
     from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.hatecrime.events import event_test
     from misinfo_cli.hatecrime.findings import describe_event
+    from misinfo_cli.hatecrime.inference.events import event_test
 
     result = event_test(options.crimes([file]), day, weeks=weeks, exclude=split(exclude) or ())
     if report:
@@ -223,7 +223,7 @@ def forecast(
     from misinfo_cli.cli.emit import emit, emit_page
     from misinfo_cli.hatecrime import read_searches
     from misinfo_cli.hatecrime.findings import describe_forecast
-    from misinfo_cli.hatecrime.forecast import forecast_crimes
+    from misinfo_cli.hatecrime.forecasting.forecast import forecast_crimes
 
     chosen, searched = options.crimes([file]), None
     if searches:
@@ -272,7 +272,7 @@ def _in_one_place(
     shared: dict[str, Any] = options.for_searches | {"step": test.step, "prefer": chosen.region}
     searches, training = read_searches(files, geo=test.geo, **shared), None
     if not test.no_cnn:
-        from misinfo_cli.hatecrime.fits import Training
+        from misinfo_cli.hatecrime.forecasting.fits import Training
 
         training = Training(test.engine, test.seed, test.jobs)
     if test.protocol == "paper":

@@ -12,7 +12,7 @@ from misinfo_cli.cli.options import INPUT, RUNNING, DateOrder, split
 from misinfo_cli.core.errors import InputError
 
 if TYPE_CHECKING:
-    from misinfo_cli.hatecrime.crimes import Crimes
+    from misinfo_cli.hatecrime.crimes.series import Crimes
 
 CHOOSING, METHOD = "Which crimes to count", "Method"
 TRENDS_HELP = "A store, a download from the Trends website, or a table of dates and terms."
@@ -128,7 +128,7 @@ class CrimeOptions:
 
     def crimes(self, files: list[Path]) -> Crimes:
         """Read the crimes."""
-        from misinfo_cli.hatecrime.crimes import read_crimes
+        from misinfo_cli.hatecrime.crimes.series import read_crimes
 
         given = vars(self) | {"state": split(self.state)}
         chosen: dict[str, Any] = {name: value for name, value in given.items() if value}

@@ -42,7 +42,7 @@ def filter_posts(
         given_hashtags,
         read_hashtags,
     )
-    from misinfo_cli.io.output import format_of, write_table
+    from misinfo_cli.io.tables.output import format_of, write_table
 
     format = format_of(hashtags) if hashtags and hashtags.suffix != ".txt" else "csv"
     excluded = given_hashtags(exclude or ())

@@ -9,7 +9,7 @@ from typer import Option
 from misinfo_cli.cli.console import log
 from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Report, Seed, split
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.networks.hub import TRANSLATION_MODEL
+from misinfo_cli.networks.encoders.hub import TRANSLATION_MODEL
 
 
 def translate(
@@ -34,7 +34,7 @@ def translate(
 ) -> None:
     """Translate Chinese posts into English, keeping the original in original_text."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io.posts import read_posts
+    from misinfo_cli.io.posts.table import read_posts
     from misinfo_cli.networks.translate import translation
 
     posts = read_posts(inputs, columns.reading())
@@ -91,9 +91,9 @@ def clouds(
 ) -> None:
     """Draw word clouds, by label or by language."""
     from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.io.posts import read_posts
-    from misinfo_cli.report.clouds import cloud_page, draw_clouds, save_sheet
-    from misinfo_cli.text.frequencies import count_words
+    from misinfo_cli.explore.word_counts import count_words
+    from misinfo_cli.io.posts.table import read_posts
+    from misinfo_cli.report.posts.clouds import cloud_page, draw_clouds, save_sheet
 
     grouping = {"both": ["label", "lang"], "none": []}.get(by, [by]) if by else None
     posts = read_posts(inputs, columns.reading())

@@ -82,12 +82,12 @@ def match_posts(
     from misinfo_cli.explore.claims.matcher import Matcher
     from misinfo_cli.explore.claims.matching import match_batches
     from misinfo_cli.explore.claims.reading import read_claims
-    from misinfo_cli.explore.claims.summary import Summary
+    from misinfo_cli.explore.claims.totals import MatchSummary
 
     if str(claims) == "-" and claims in inputs:
         raise InputError("The posts and the claims can't both come from stdin.")
     matcher = Matcher(read_claims(claims, split(claim_columns)), top, threshold, encoder, jobs)
-    summary = Summary() if report else None
+    summary = MatchSummary() if report else None
     batches = match_batches(
         inputs,
         matcher,
@@ -99,6 +99,6 @@ def match_posts(
     )
     emit(batches, out)
     if summary:
-        from misinfo_cli.report.claims import claims_page
+        from misinfo_cli.report.posts.claims import claims_page
 
         emit_page(claims_page(matcher, summary, by), report, [*columns.files(inputs), claims], None)

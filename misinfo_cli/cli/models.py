@@ -9,7 +9,7 @@ from misinfo_cli.cli.console import log
 from misinfo_cli.cli.group import command, new_group
 from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Seed
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 
 app = new_group("List and download the language models, or train a student for your own phrases.")
 
@@ -30,7 +30,7 @@ def info(
 ) -> None:
     """Show what a model was trained on, and how well it did."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.engine.info import model_info
+    from misinfo_cli.engine.commands.info import model_info
     from misinfo_cli.studies import find_study
 
     emit(model_info(model_file, find_study), out)
@@ -96,8 +96,8 @@ def distill(
     with the teacher on a tenth of the posts, which training does not see.
     """
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io.output import atomic_path
-    from misinfo_cli.io.posts import read_posts
+    from misinfo_cli.io.files.destinations import atomic_path
+    from misinfo_cli.io.posts.table import read_posts
     from misinfo_cli.networks.distill import distill
     from misinfo_cli.networks.zero_shot import phrases
 

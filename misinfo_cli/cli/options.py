@@ -55,7 +55,7 @@ class Output:
 
     def __post_init__(self) -> None:
         if self.output and self.format in (None, "table"):
-            from misinfo_cli.io.output import format_of
+            from misinfo_cli.io.tables.output import format_of
 
             format_of(self.output)
 

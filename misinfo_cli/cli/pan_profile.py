@@ -10,7 +10,7 @@ from misinfo_cli.cli.study import add_study_commands
 from misinfo_cli.cli.study_options import Answers, Features, MaxPosts, MinPosts, option
 
 if TYPE_CHECKING:
-    from misinfo_cli.io.output import Frames
+    from misinfo_cli.io.tables.output import Frames
 
 app = new_group(
     """Which authors spread fake news; one model for each language.
@@ -40,7 +40,7 @@ class _Answers(Answers):
         return ["lang"] if self.pan_output else []
 
     def write(self, verdicts: Frames, positive: str) -> Frames:
-        from misinfo_cli.io.pan import write_answers
+        from misinfo_cli.io.exports.pan import write_answers
 
         for batch in verdicts:
             if self.pan_output:

@@ -46,7 +46,7 @@ def convert(
 ) -> None:
     """Turn any export into the post table."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io import selection
+    from misinfo_cli.io.posts import selection
 
     if label is not None and (columns.labels or columns.label_column):
         raise InputError("--label gives every post one label. Leave out --labels, --label-column.")
@@ -69,7 +69,7 @@ def inspect(inputs: Inputs, columns: Columns, out: Output, report: Report) -> No
     found = inspect_posts(inputs, columns.reading())
     found.findings["detail"] = found.findings["detail"].map(with_flags)
     if report:
-        from misinfo_cli.report.inspection import inspection_page
+        from misinfo_cli.report.posts.inspection import inspection_page
 
         emit_page(inspection_page(found), report, columns.files(inputs), None)
     emit(found.findings, out)

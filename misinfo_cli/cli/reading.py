@@ -9,7 +9,7 @@ from typer import Argument, Option
 from misinfo_cli.cli.options import INPUT, LABELS, DateOrder
 
 if TYPE_CHECKING:
-    from misinfo_cli.io.posts import Reading
+    from misinfo_cli.io.posts.reading import Reading
 
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT...", help="Files, folders or archives; - is stdin.")
@@ -73,8 +73,8 @@ class Columns:
 
     def reading(self) -> Reading:
         """The same, as the library takes it."""
-        from misinfo_cli.io.labels import parse_label_map
-        from misinfo_cli.io.posts import Reading
+        from misinfo_cli.io.labels.reader import parse_label_map
+        from misinfo_cli.io.posts.reading import Reading
 
         return Reading(**{**vars(self), "label_map": parse_label_map(self.label_map)})
 

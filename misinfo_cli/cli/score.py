@@ -30,8 +30,8 @@ def score(
 ) -> None:
     """Score predictions against the truth, with intervals."""
     from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.engine.score import score
-    from misinfo_cli.io.labels import parse_label_map
+    from misinfo_cli.engine.commands.score import score
+    from misinfo_cli.io.labels.reader import parse_label_map
 
     result = score(
         predictions,
@@ -42,7 +42,7 @@ def score(
         seed=seed,
     )
     if report:
-        from misinfo_cli.report.evaluation import score_page
+        from misinfo_cli.report.study.evaluation import score_page
 
         emit_page(score_page(result), report, [predictions, truth], seed)
     emit(result.metrics, out)

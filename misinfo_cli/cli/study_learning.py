@@ -39,7 +39,7 @@ def add_learning_commands(app: Typer, study: str, own: type[Features]) -> None:
     ) -> None:
         """Compute the paper's features as a table."""
         from misinfo_cli.cli.emit import emit
-        from misinfo_cli.engine.features import feature_batches
+        from misinfo_cli.engine.commands.features import feature_batches
         from misinfo_cli.engine.loader import Loader
 
         loader = Loader(find_study(study), inputs, columns.reading(), jobs=jobs)
@@ -64,8 +64,8 @@ def add_learning_commands(app: Typer, study: str, own: type[Features]) -> None:
         Give the filled sheets back with --labels, here and to `evaluate`, `train` and `estimate`.
         """
         from misinfo_cli.cli.emit import emit
+        from misinfo_cli.engine.commands.sample import sample
         from misinfo_cli.engine.loader import Loader
-        from misinfo_cli.engine.sample import sample
 
         loader = Loader(find_study(study), inputs, columns.reading(), jobs=1)
         options = {"min_posts": min_posts} if min_posts else {}
@@ -115,8 +115,8 @@ def add_learning_commands(app: Typer, study: str, own: type[Features]) -> None:
     ) -> None:
         """Score methods on labelled posts that they have not seen."""
         from misinfo_cli.cli.emit import emit, emit_page
-        from misinfo_cli.engine.evaluate import evaluate
-        from misinfo_cli.io.output import format_of, write_table
+        from misinfo_cli.engine.commands.evaluate import evaluate
+        from misinfo_cli.io.tables.output import format_of, write_table
 
         counts = split(fewer_posts) or []
         if not all(count.isdecimal() and int(count) for count in counts):
@@ -145,7 +145,7 @@ def add_learning_commands(app: Typer, study: str, own: type[Features]) -> None:
         if predictions:
             write_table(result.predictions, predictions, format)
         if report:
-            from misinfo_cli.report.evaluation import evaluation_page
+            from misinfo_cli.report.study.evaluation import evaluation_page
 
             emit_page(
                 evaluation_page(result), report, columns.files([*inputs, *(test or ())]), seed
@@ -176,7 +176,7 @@ def add_learning_commands(app: Typer, study: str, own: type[Features]) -> None:
         jobs: Jobs = 0,
     ) -> None:
         """Train a model on labelled posts, or on a `features` table."""
-        from misinfo_cli.engine.train import train
+        from misinfo_cli.engine.commands.train import train
 
         model = train(
             find_study(study),
@@ -194,7 +194,7 @@ def add_learning_commands(app: Typer, study: str, own: type[Features]) -> None:
         model.save(output)
         if report:
             from misinfo_cli.cli.emit import emit_page
-            from misinfo_cli.report.model import model_page
+            from misinfo_cli.report.study.model import model_page
 
             emit_page(model_page(find_study(study), model), report, columns.files(inputs), seed)
 

@@ -11,8 +11,8 @@ from misinfo_cli.cli.options import OUTPUT, split
 from misinfo_cli.core.errors import InputError
 
 if TYPE_CHECKING:
-    from misinfo_cli.engine.verdicts import Decision
-    from misinfo_cli.io.output import Frames
+    from misinfo_cli.engine.model.verdicts import Decision
+    from misinfo_cli.io.tables.output import Frames
 
 POSTS, FEATURES, MODEL = "Which posts count", "Features", "The model"
 HOLDING_OUT, VERDICTS = "What is held out", "Verdicts"
@@ -113,7 +113,7 @@ class VerdictOptions:
     ] = False
 
     def decision(self, judge_all: bool = False) -> Decision:
-        from misinfo_cli.engine.verdicts import Decision
+        from misinfo_cli.engine.model.verdicts import Decision
 
         prevalence = None if self.prevalence is None else _share(self.prevalence, "--prevalence")
         return Decision(

@@ -12,16 +12,16 @@ from misinfo_cli.cli.study_options import VERDICTS, Answers, Keep, ModelFile, Ve
 from misinfo_cli.studies import find_study
 
 if TYPE_CHECKING:
-    from misinfo_cli.engine.model import Model
+    from misinfo_cli.engine.model.model import Model
 
 
 def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> None:
     """`own_answers` has the study's options for a form of its own."""
 
     def load(path: Path) -> Model:
-        from misinfo_cli.engine.model_file import load_model
+        from misinfo_cli.engine.model.file import open_model
 
-        (model := load_model(path, find_study)).require_study(find_study(study))
+        (model := open_model(path, find_study)[0]).require_study(find_study(study))
         return model
 
     @command(app, answers=own_answers)
@@ -45,9 +45,9 @@ def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> No
     ) -> None:
         """Give each post or author a verdict and a probability."""
         from misinfo_cli.cli.emit import emit, emit_page
+        from misinfo_cli.engine.commands.predict import prediction_batches
         from misinfo_cli.engine.loader import Loader
-        from misinfo_cli.engine.predict import prediction_batches
-        from misinfo_cli.engine.summary import Summary
+        from misinfo_cli.engine.model.summary import Summary
 
         decision, kept = verdicts.decision(bool(answers.needs())), split(keep) or []
         summary = Summary(load(model_file), decision)
@@ -60,7 +60,7 @@ def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> No
         tables = (batch.drop(columns=borrowed) for batch in written)
         if not report:
             return emit(tables, out)
-        from misinfo_cli.report.model import prediction_page
+        from misinfo_cli.report.study.model import prediction_page
 
         held = list(tables)
         emit_page(prediction_page(loader.study, summary, held), report, [model_file, *inputs], None)
@@ -99,15 +99,19 @@ def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> No
         import pandas as pd
 
         from misinfo_cli.cli.emit import emit, emit_page
-        from misinfo_cli.engine.explain import importance_table, reason_batches
+        from misinfo_cli.engine.commands.explain import (
+            LabelledExamples,
+            importance_table,
+            reason_batches,
+            without_labels,
+        )
         from misinfo_cli.engine.loader import Loader
-        from misinfo_cli.engine.neighbours import LabelledExamples, without_labels
-        from misinfo_cli.engine.summary import Summary
+        from misinfo_cli.engine.model.summary import Summary
 
         model, declared = load(model_file), find_study(study)
         if not inputs:
             if report:
-                from misinfo_cli.report.model import model_page
+                from misinfo_cli.report.study.model import model_page
 
                 emit_page(model_page(declared, model), report, [model_file], None)
             return emit(
@@ -123,7 +127,7 @@ def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> No
         )
         if not report:
             return emit(batches, out)
-        from misinfo_cli.report.model import reasons_page
+        from misinfo_cli.report.study.model import reasons_page
 
         table = pd.concat(batches, ignore_index=True)
         emit_page(reasons_page(declared, summary, table), report, [model_file, *inputs], None)
@@ -152,14 +156,14 @@ def add_using_commands(app: Typer, study: str, own_answers: type[Answers]) -> No
         even where the model does not.
         """
         from misinfo_cli.cli.emit import emit, emit_page
-        from misinfo_cli.engine.estimate import estimate
+        from misinfo_cli.engine.commands.estimate import estimate
         from misinfo_cli.engine.loader import Loader
 
         model = load(model_file)
         loader = Loader(find_study(study), inputs, columns.reading(), by=by, jobs=jobs)
         result = estimate(model, loader, positive)
         if report:
-            from misinfo_cli.report.estimate import estimate_page
+            from misinfo_cli.report.study.estimate import estimate_page
 
             page = estimate_page(loader.study, model, result)
             emit_page(page, report, columns.files([model_file, *inputs]), None)

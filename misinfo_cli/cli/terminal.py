@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from misinfo_cli.cli.console import log, printable
-from misinfo_cli.io.display import Shown, shown_columns
+from misinfo_cli.io.tables.display import Shown, shown_columns
 
 _ROWS = 300
 #: A wide table is shown in parts for as long as they have this many rows in all.

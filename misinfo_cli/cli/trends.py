@@ -47,7 +47,7 @@ class _Terms:
     def read(self) -> list[str]:
         if not self.file:
             return self.named or []
-        from misinfo_cli.hatecrime.trends.terms import read_terms
+        from misinfo_cli.hatecrime.trends.queries import read_terms
 
         return [*read_terms(self.file), *(self.named or [])]
 
@@ -81,7 +81,7 @@ def fetch(
     store's first week. Exits 75 when rate-limited; the next run takes up where this one stopped.
     """
     from misinfo_cli.hatecrime.trends.fetch import fetch as fetch_into
-    from misinfo_cli.hatecrime.trends.terms import PAPER_TERMS
+    from misinfo_cli.hatecrime.trends.queries import PAPER_TERMS
 
     fetch_into(
         store,

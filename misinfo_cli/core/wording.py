@@ -1,4 +1,6 @@
-"""Counts and lists, as messages spell them."""
+"""Counts and lists, as messages spell them and as callers give them."""
+
+from collections.abc import Iterable
 
 
 def counted(count: int, noun: str) -> str:
@@ -9,3 +11,8 @@ def counted(count: int, noun: str) -> str:
 def first_few(names: list[str], shown: int = 5) -> str:
     """`a, b, c and 4 more`."""
     return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if names[shown:] else "")
+
+
+def strings(given: str | Iterable[str]) -> list[str]:
+    """A list of texts, for which one text may stand."""
+    return [given] if isinstance(given, str) else list(map(str, given))

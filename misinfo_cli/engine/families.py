@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.workers import parallel_map
-from misinfo_cli.engine.units import Unit, Units
+from misinfo_cli.engine.data.units import Unit, Units
 
 #: Marks a field that a declaration gives, or only fitting needs, so a model file leaves it out.
 NOT_STORED = {"stored": False}

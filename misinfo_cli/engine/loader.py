@@ -10,12 +10,9 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
-from misinfo_cli.engine import plans
-from misinfo_cli.engine.chunks import chunks
-from misinfo_cli.engine.fingerprints import read_fingerprints
-from misinfo_cli.engine.plans import Options
-from misinfo_cli.engine.study import Study
-from misinfo_cli.engine.units import (
+from misinfo_cli.engine.data.chunks import chunks
+from misinfo_cli.engine.data.fingerprints import read_fingerprints
+from misinfo_cli.engine.data.units import (
     NOT_ENGLISH,
     PostFilter,
     Unit,
@@ -25,24 +22,25 @@ from misinfo_cli.engine.units import (
     merge_duplicates,
     report_drops,
 )
-from misinfo_cli.io import names
-from misinfo_cli.io.columns import choose_column, find_column, plain, require_column
-from misinfo_cli.io.labels import tidy
-from misinfo_cli.io.language import UNKNOWN, language_code
-from misinfo_cli.io.output import as_text
-from misinfo_cli.io.periods import keyed_batches
-from misinfo_cli.io.posts import (
+from misinfo_cli.engine.fitting import plans
+from misinfo_cli.engine.fitting.plans import Options
+from misinfo_cli.engine.study import Study
+from misinfo_cli.io.labels.reader import tidy
+from misinfo_cli.io.posts.batches import Batch, read_cells
+from misinfo_cli.io.posts.periods import keyed_batches
+from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.table import (
     TRANSLATED_FROM,
-    Batch,
-    Inputs,
-    Reading,
     has_text,
     is_translated,
     label_join,
-    read_cells,
     to_posts,
 )
-from misinfo_cli.io.values import parse_numbers
+from misinfo_cli.io.tables import names
+from misinfo_cli.io.tables.columns import choose_column, find_column, plain, require_column
+from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.io.tables.values import as_text, parse_numbers
+from misinfo_cli.text.language import UNKNOWN, language_code
 
 log = logging.getLogger(__name__)
 

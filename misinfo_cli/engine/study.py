@@ -1,21 +1,30 @@
-"""What a study is: a declaration of its unit, clean-up, feature families and methods."""
+"""A study declares its unit, clean-up, feature families and methods."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.engine.data.units import PostFilter, Unit
 from misinfo_cli.engine.families import Family
 from misinfo_cli.engine.members import Member
 from misinfo_cli.engine.members.table import ADDED
-from misinfo_cli.engine.units import PostFilter, Unit
 from misinfo_cli.learn.classifiers import Classifier
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from misinfo_cli.engine.exhibits import Exhibit
-    from misinfo_cli.engine.training_set import TrainingSet
+    from misinfo_cli.engine.data.training_set import TrainingSet
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """`chart` names one of the report's `CHARTS`, and `data` is that function's arguments."""
+
+    title: str
+    text: str
+    chart: str
+    data: Mapping[str, Any]
 
 
 @dataclass(frozen=True)

@@ -19,21 +19,23 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io import exports, names
-from misinfo_cli.io.batches import roles_of
-from misinfo_cli.io.columns import find_column
-from misinfo_cli.io.conversion import post_texts
-from misinfo_cli.io.delimited import unpack
-from misinfo_cli.io.hashtags import listed_tags, lists_tags, tag_keys, written_tags
-from misinfo_cli.io.header import BATCH_ROWS
-from misinfo_cli.io.posts import Batch, Inputs, Reading, read_cells, to_posts
-from misinfo_cli.io.selection import Selection
-from misinfo_cli.io.sources import PathLike
-from misinfo_cli.io.spelling import as_text
-from misinfo_cli.io.spool import Spool, Ticket, same_columns
-from misinfo_cli.io.tables import read_list
+from misinfo_cli.core.wording import strings
+from misinfo_cli.io import exports
+from misinfo_cli.io.files.scratch import Spool, Ticket, same_columns
+from misinfo_cli.io.files.sources import PathLike
+from misinfo_cli.io.posts.batches import Batch, read_cells, roles_of
+from misinfo_cli.io.posts.conversion import post_texts
+from misinfo_cli.io.posts.hashtags import listed_tags, lists_tags, tag_keys, written_tags
+from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.selection import Selection
+from misinfo_cli.io.posts.table import to_posts
+from misinfo_cli.io.tables import names
+from misinfo_cli.io.tables.columns import find_column
+from misinfo_cli.io.tables.delimited import unpack
+from misinfo_cli.io.tables.header import BATCH_ROWS
+from misinfo_cli.io.tables.reader import Inputs, read_list
+from misinfo_cli.io.tables.values import as_text
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,13 @@ import pandas as pd
 import pyarrow as pa
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.header import BATCH_ROWS
-from misinfo_cli.io.labels import is_damaged, no_labels_hint
-from misinfo_cli.io.language import UNKNOWN
-from misinfo_cli.io.posts import Inputs, Reading, read_posts
+from misinfo_cli.io.labels.reader import is_damaged, no_labels_hint
+from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.tables.header import BATCH_ROWS
+from misinfo_cli.io.tables.reader import Inputs
 from misinfo_cli.text.copies import copy_groups
+from misinfo_cli.text.language import UNKNOWN
 
 #: A check, its count, whether it calls for action, and what it means.
 Finding = tuple[str, int, bool, str]

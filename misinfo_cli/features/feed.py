@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from misinfo_cli.io.entities import HASHTAG_MASK, URL_MASK, USER_MASK
-from misinfo_cli.text.cleanup import mask_entities
+from misinfo_cli.text.entities import HASHTAG_MASK, URL_MASK, USER_MASK, mask_entities
 
 _PATTERNS = {
     "feed_words": r"\S+",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from misinfo_cli.features.lexical import Characters
-from misinfo_cli.io.entities import HASHTAG, URL_MASK
+from misinfo_cli.text.entities import HASHTAG, URL_MASK
 from misinfo_cli.text.stop_words import is_stop_word
 from misinfo_cli.text.tagged import ratio
 from misinfo_cli.text.words import Tokens, is_emoji

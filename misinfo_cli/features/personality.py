@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.networks.encoder import embed
+from misinfo_cli.networks.encoders.embeddings import embed
 
 log = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ import regex
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.text.canonical import canonical_text
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 
 COLUMNS = (
     "flesch_reading_ease",

@@ -10,7 +10,7 @@ import numpy as np
 import regex
 
 from misinfo_cli.text.canonical import EMOJI
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 from misinfo_cli.text.words import WORD, plain_text
 
 if TYPE_CHECKING:

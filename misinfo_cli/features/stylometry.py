@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.features.readability import flesch_reading_ease
-from misinfo_cli.io.entities import HASHTAG_MASK, URL_MASK, USER_MASK
 from misinfo_cli.text import ngrams
+from misinfo_cli.text.entities import HASHTAG_MASK, URL_MASK, USER_MASK
 
 _MASKS = {"hash_avg": HASHTAG_MASK, "usr_avg": USER_MASK, "url_avg": URL_MASK}
 _CHARACTERS = {"lower": r"\p{Ll}", "upper": r"\p{Lu}", "punctuation": r"\p{P}", "alpha": r"\p{L}"}

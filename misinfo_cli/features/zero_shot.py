@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 from misinfo_cli.networks.zero_shot.exact import exact_logits
 from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS, check_phrases, slug
 from misinfo_cli.networks.zero_shot.student import open_student, student_logits
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 
 GROUPS = ("emotions", "idioms")
 SCORERS = ("student", "exact")

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from misinfo_cli.core.wording import counted, first_few
-from misinfo_cli.hatecrime.grid import FEW_EVENTS, strongest
-from misinfo_cli.hatecrime.power import POWER
+from misinfo_cli.hatecrime.inference.grid import FEW_EVENTS, strongest
+from misinfo_cli.hatecrime.inference.power import POWER
 from misinfo_cli.hatecrime.steps import Step, describe_span, step_of
 
 if TYPE_CHECKING:  # some of these load scikit-learn
-    from misinfo_cli.hatecrime.events import Event
-    from misinfo_cli.hatecrime.forecast import Forecast
+    from misinfo_cli.hatecrime.forecasting.forecast import Forecast
+    from misinfo_cli.hatecrime.forecasting.models import Comparison
+    from misinfo_cli.hatecrime.inference.events import Event
     from misinfo_cli.hatecrime.links import Links
-    from misinfo_cli.hatecrime.models import Comparison
 
 NOT_CAUSE = (
     "Prediction is not cause. News can move searches and crime alike, reporting to the police "

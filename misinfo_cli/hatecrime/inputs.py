@@ -11,8 +11,8 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.steps import period_ends, step_of
-from misinfo_cli.io.sources import PathLike, Source
-from misinfo_cli.io.unpacking import find_sources
+from misinfo_cli.io.files.sources import PathLike, Source
+from misinfo_cli.io.files.unpacking import find_sources
 
 type Item = PathLike | pd.Series | pd.DataFrame
 #: A path, a Series or a DataFrame, or a list of them.

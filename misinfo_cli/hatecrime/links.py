@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import first_few
-from misinfo_cli.hatecrime.crimes import CrimeData, Crimes, as_crimes
+from misinfo_cli.hatecrime.crimes.series import CrimeData, Crimes, as_crimes
+from misinfo_cli.hatecrime.inference.predictors import DEFAULT_LAGS, check_lags
+from misinfo_cli.hatecrime.inference.significance import lag_tests
 from misinfo_cli.hatecrime.inputs import Data, Span
 from misinfo_cli.hatecrime.pairing import FEWEST_INCIDENTS, Paired, is_too_rare, pair, pair_regions
-from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS, check_lags
-from misinfo_cli.hatecrime.significance import lag_tests
 from misinfo_cli.hatecrime.steps import Step, step_of
 from misinfo_cli.hatecrime.trends.searches import (
     SearchData,
@@ -25,7 +25,7 @@ from misinfo_cli.hatecrime.trends.searches import (
 )
 
 if TYPE_CHECKING:
-    from misinfo_cli.hatecrime.fits import Training
+    from misinfo_cli.hatecrime.forecasting.fits import Training
 
 log = logging.getLogger(__name__)
 
@@ -85,8 +85,8 @@ def sound_test(
     if cnn and (by or step != "week" or paired.counts.hasnans):
         log.info("The CNN needs one unbroken weekly series, so its columns are empty.")
     elif cnn:
-        from misinfo_cli.hatecrime.cnn_grid import cnn_errors
-        from misinfo_cli.hatecrime.fits import Training
+        from misinfo_cli.hatecrime.forecasting.cnn_grid import cnn_errors
+        from misinfo_cli.hatecrime.forecasting.fits import Training
 
         errors = cnn_errors(paired, lags, "sound", training or Training(seed=seed))
         table = table.merge(errors, on=["term", "lag"])
@@ -106,7 +106,7 @@ def panel_test(
     seed: int = 0,
 ) -> Links:
     """The regions pooled, each with its own searches, and without what moves them all at once."""
-    from misinfo_cli.hatecrime.panel import pooled_lag_tests
+    from misinfo_cli.hatecrime.inference.panel import pooled_lag_tests
 
     controls = {} if control is None else _by_region(control, step)
     paired = pair_regions(as_crimes(crimes), _by_region(searches, step), controls, exclude)
@@ -128,8 +128,8 @@ def paper_test(
     training: Training | None = None,
 ) -> Links:
     """The paper's rule: `significant` beats the baseline, and three refits on shuffled searches."""
-    from misinfo_cli.hatecrime.cnn_grid import cnn_errors, with_permutations
-    from misinfo_cli.hatecrime.fits import Training
+    from misinfo_cli.hatecrime.forecasting.cnn_grid import cnn_errors, with_permutations
+    from misinfo_cli.hatecrime.forecasting.fits import Training
 
     chosen, training = as_crimes(crimes), training or Training()
     paired = pair(chosen, as_searches(searches, "week", chosen.region), unbroken=True)

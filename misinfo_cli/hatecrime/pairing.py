@@ -9,8 +9,10 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted, first_few
-from misinfo_cli.hatecrime.crimes import CrimeData, Crimes, as_crimes
+from misinfo_cli.hatecrime.crimes.series import CrimeData, Crimes, as_crimes
+from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs, without_zero_runs
 from misinfo_cli.hatecrime.inputs import Span, excluded
+from misinfo_cli.hatecrime.states import WORLD, state_of
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
     DAY,
@@ -21,8 +23,6 @@ from misinfo_cli.hatecrime.steps import (
     step_of,
 )
 from misinfo_cli.hatecrime.trends.searches import Searches
-from misinfo_cli.hatecrime.trends.states import WORLD, state_of
-from misinfo_cli.hatecrime.unreported import point_out_silences, without_silences
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,7 @@ def pair(
         log.info(caveat)
     counts = _shared(last_unbroken(counts) if unbroken else counts, table)
     if not unbroken:
-        reported = without_silences(counts, _SILENT_YEARS)
+        reported = without_zero_runs(counts, _SILENT_YEARS)
         if silent := counts.count() - reported.count():
             periods = counted(silent, step_of(counts.index))
             caveats.append(f"Left out {periods} of zeros, which look like not reporting.")
@@ -125,7 +125,7 @@ def pair(
     if counts.nunique() == 1:
         raise InputError(f"{crimes.name} has the same count, {counts.max():g}, in every {step}.")
     reasons = {str(term): _why_unusable(values, counts) for term, values in table.items()}
-    caveats += [*crimes.caveats, *_untested(reasons), point_out_silences(counts)]
+    caveats += [*crimes.caveats, *_untested(reasons), warn_zero_runs(counts)]
     usable = [term for term, reason in reasons.items() if not reason]
     return Paired(counts, table[usable], tuple(filter(None, caveats)), adjusting)
 
@@ -149,7 +149,7 @@ def pair_regions(
 
     kept, by_region, adjusting, reasons, unreported = {}, {}, {}, {}, {}
     for name in shared:
-        crime = without_silences(_every(counts[name], step).reindex(index))
+        crime = without_zero_runs(_every(counts[name], step).reindex(index))
         unreported[name] = int(crime.isna().sum())
         own = _controls_of(name, controls)
         crime, table, columns = _masked(crime, tables[name].reindex(columns=terms), own, exclude)

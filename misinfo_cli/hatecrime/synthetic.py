@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.hatecrime.regression import shift
+from misinfo_cli.hatecrime.inference.regression import shift
 from misinfo_cli.hatecrime.steps import PER_YEAR
 
 PLANTED_TERM = "lizard council"

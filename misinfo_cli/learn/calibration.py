@@ -12,7 +12,7 @@ import numpy as np
 #: the part `prior` of the weight that it would have alone, by a normal prior with this SD.
 _PRIOR_SD = 0.2
 #: Scores that follow the labels by this many standard errors keep half of their slope.
-_HALF_TRUSTED = 2.5
+_HALF_SHRUNK_Z = 2.5
 
 
 @dataclass(frozen=True)
@@ -60,21 +60,21 @@ def calibrate(
     scores: np.ndarray,
     targets: np.ndarray,
     groupings: Sequence[np.ndarray],
-    typical: np.ndarray,
+    randomly_sampled: np.ndarray,
     prior: float,
 ) -> Blend:
-    """Platt's scaling of several members' held-out scores, trusted as far as the evidence goes.
+    """Platt's scaling of several members' held-out scores, shrunk where the evidence is weak.
 
     Units that share a group in any of `groupings` (an account, a text) are not independent, and
-    count as one. The `typical` units, which stand for the population, set the bias. No weight is
-    negative: a member that did worse than chance is ignored, not turned around.
+    count as one. The `randomly_sampled` units, which stand for the population, set the bias. No
+    weight is negative: a member that did worse than chance is ignored, not turned around.
     """
     members, classes = scores.shape[1], max(2, scores.shape[2])
     truth = np.eye(classes)[targets]
     # Platt's soft targets keep the slope finite when the classes separate.
     sizes = [[len(np.unique(of[targets == c])) for c in range(classes)] for of in groupings]
-    doubt = (1 / (np.min(sizes, axis=0) + 2))[targets, None]
-    soft = truth * (1 - doubt) + (1 - truth) * doubt / (classes - 1)
+    smoothing = (1 / (np.min(sizes, axis=0) + 2))[targets, None]
+    soft = truth * (1 - smoothing) + (1 - truth) * smoothing / (classes - 1)
 
     centred = scores - scores.mean(axis=0)
     spreads = centred.std(axis=(0, 2)).clip(1e-9)
@@ -86,11 +86,11 @@ def calibrate(
 
     blended = np.einsum("umc,m->uc", centred, weights)
     evidence = min(_z_score(blended, truth, groups) for groups in groupings)
-    weights = weights * evidence**4 / (evidence**4 + _HALF_TRUSTED**4)
+    weights = weights * evidence**4 / (evidence**4 + _HALF_SHRUNK_Z**4)
 
-    fixed = np.einsum("umc,m->uc", scores[typical], weights)
-    shares = np.tile(class_shares(targets[typical], classes), (len(fixed), 1))
-    bias = _fit(scores[typical][:, :0], shares, fixed - fixed.mean(axis=0))[1]
+    fixed = np.einsum("umc,m->uc", scores[randomly_sampled], weights)
+    shares = np.tile(class_shares(targets[randomly_sampled], classes), (len(fixed), 1))
+    bias = _fit(scores[randomly_sampled][:, :0], shares, fixed - fixed.mean(axis=0))[1]
     return Blend(weights, bias - fixed.mean(axis=0))
 
 

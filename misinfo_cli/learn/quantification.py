@@ -7,14 +7,14 @@ from scipy.special import betaincinv, stdtrit
 
 
 @dataclass(frozen=True)
-class Sample:
+class ClusteredSample:
     """A number for each unit. Units of one group, such as an account, are not independent."""
 
     values: np.ndarray
     groups: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray) -> Sample:
-        return Sample(self.values[rows], self.groups[rows])
+    def __getitem__(self, rows: np.ndarray) -> ClusteredSample:
+        return ClusteredSample(self.values[rows], self.groups[rows])
 
     @property
     def mean(self) -> float:
@@ -35,7 +35,7 @@ class Sample:
 
 
 def adjusted_share(
-    scores: Sample, negatives: Sample, positives: Sample
+    scores: ClusteredSample, negatives: ClusteredSample, positives: ClusteredSample
 ) -> tuple[float, float, float]:
     """The share and its 95% interval, by where the mean score lies between the two classes' means.
 
@@ -50,18 +50,18 @@ def adjusted_share(
     ]
     variance = parts.sum(axis=1)
     # Welch and Satterthwaite's degrees of freedom.
-    freedom = variance**2 / (parts**2 / [max(1, each.size - 1) for each in samples]).sum(axis=1)
-    reach = stdtrit(freedom, 0.975) * np.sqrt(variance)
+    df = variance**2 / (parts**2 / [max(1, each.size - 1) for each in samples]).sum(axis=1)
+    half_width = stdtrit(df, 0.975) * np.sqrt(variance)
     if gap <= 0:
         return np.nan, 0.0, 1.0
     share = float(np.clip((scores.mean - negatives.mean) / gap, 0, 1))
     # A mean beyond either class's says that the share is at that end, not that it is certain.
-    inside = shares[np.abs(share - shares) * gap <= reach]
+    inside = shares[np.abs(share - shares) * gap <= half_width]
     return share, float(inside.min(initial=share)), float(inside.max(initial=share))
 
 
 def prediction_powered_share(
-    scores: Sample, labelled: np.ndarray, truth: np.ndarray
+    scores: ClusteredSample, labelled: np.ndarray, truth: np.ndarray
 ) -> tuple[float, float, float]:
     """The share and its 95% interval, given the `truth` of a random sample of rows, `labelled`.
 
@@ -70,11 +70,13 @@ def prediction_powered_share(
     """
     known, count = scores[labelled], len(labelled)
     spread = known.values.var()
-    trust = np.clip(np.mean((truth - truth.mean()) * known.values) / spread, 0, 1) if spread else 0
-    errors = Sample(truth - trust * known.values, known.groups)
-    share = float(np.clip(trust * scores.mean + errors.mean, 0, 1))
+    lambda_ = (
+        np.clip(np.mean((truth - truth.mean()) * known.values) / spread, 0, 1) if spread else 0
+    )
+    errors = ClusteredSample(truth - lambda_ * known.values, known.groups)
+    share = float(np.clip(lambda_ * scores.mean + errors.mean, 0, 1))
     # Errors are rare events too, so a sample that happens to have none allows for one.
-    variance = errors.variance + trust**2 * scores.variance + 0.5 / count**2
+    variance = errors.variance + lambda_**2 * scores.variance + 0.5 / count**2
     smooth = (share * count + 0.5) / (count + 1)
     size = smooth * (1 - smooth) / variance
     low, high = betaincinv(share * size + 0.5, (1 - share) * size + 0.5, [0.025, 0.975])

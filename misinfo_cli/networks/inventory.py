@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 from misinfo_cli.networks.tagger import tagging as tagger
 from misinfo_cli.networks.zero_shot import student
 

@@ -5,17 +5,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from misinfo_cli.hatecrime import findings
-from misinfo_cli.hatecrime.crimes import Crimes
-from misinfo_cli.hatecrime.grid import strongest
+from misinfo_cli.hatecrime.crimes.series import Crimes
+from misinfo_cli.hatecrime.inference.grid import strongest
 from misinfo_cli.hatecrime.links import Links
 from misinfo_cli.hatecrime.steps import step_of
-from misinfo_cli.report import hatecrime_charts as charts
-from misinfo_cli.report import hatecrime_methods as methods
-from misinfo_cli.report.hatecrime import crime_sections, model_sections, paragraphs
+from misinfo_cli.report.hatecrime import charts, crime_sections, methods, model_sections, paragraphs
 from misinfo_cli.report.page import Page, Section
 
 if TYPE_CHECKING:
-    from misinfo_cli.hatecrime.models import Comparison
+    from misinfo_cli.hatecrime.forecasting.models import Comparison
 
 _ROWS_DRAWN, _CURVES_DRAWN, _TERMS_BY_REGION = 40, 4, 3
 _CNN_LAGS = (

@@ -14,9 +14,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from misinfo_cli import __version__
-from misinfo_cli.io.display import shown_columns
-from misinfo_cli.io.hashes import describe_hash
-from misinfo_cli.io.output import atomic_path
+from misinfo_cli.io.files.destinations import atomic_path
+from misinfo_cli.io.files.sources import describe_hash
+from misinfo_cli.io.tables.display import shown_columns
 from misinfo_cli.report.charts import style
 
 _LIBRARIES = ("numpy", "pandas", "scikit-learn", "lightgbm", "spacy", "torch")

@@ -7,12 +7,12 @@ from typing import Self
 
 import pandas as pd
 
+from misinfo_cli.engine.data.units import PostFilter
 from misinfo_cli.engine.families import Family
 from misinfo_cli.engine.study import Method, PaperProtocol, Study
-from misinfo_cli.engine.units import PostFilter
 from misinfo_cli.features import linguistic, zero_shot
 from misinfo_cli.learn.classifiers import CLASSIFIERS
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 from misinfo_cli.networks.zero_shot.student import BUNDLED_STUDENT
 from misinfo_cli.studies.conspiracy_figures import exhibits
 from misinfo_cli.studies.shared import FEED, TEXT_METHODS, TaggedFamily

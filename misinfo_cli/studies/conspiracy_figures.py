@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.workers import parallel_map
-from misinfo_cli.engine.exhibits import Exhibit
-from misinfo_cli.engine.folds import Split
-from misinfo_cli.engine.training_set import TrainingSet
+from misinfo_cli.engine.data.folds import Split
+from misinfo_cli.engine.data.training_set import TrainingSet
+from misinfo_cli.engine.study import Exhibit
 from misinfo_cli.features.linguistic import GROUPS as LINGUISTIC
 from misinfo_cli.learn.calibration import softmax
 from misinfo_cli.learn.classifiers import LIGHTGBM, Classifier

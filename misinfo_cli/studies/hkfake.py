@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from misinfo_cli.engine.exhibits import Exhibit
+from misinfo_cli.engine.data.training_set import TrainingSet
+from misinfo_cli.engine.data.units import Units
 from misinfo_cli.engine.families import Family, map_parts, simple_family
-from misinfo_cli.engine.study import Method, PaperProtocol, Study
-from misinfo_cli.engine.training_set import TrainingSet
-from misinfo_cli.engine.units import Units
+from misinfo_cli.engine.study import Exhibit, Method, PaperProtocol, Study
 from misinfo_cli.features import morphology, parts_of_speech, sentiment, vocabulary
 from misinfo_cli.features.entropy import Entropy, learn_entropy
 from misinfo_cli.learn.classifiers import C45, FOREST, NAIVE_BAYES, SVM, TREE, Classifier

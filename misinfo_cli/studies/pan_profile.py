@@ -8,16 +8,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.engine.exhibits import Exhibit
+from misinfo_cli.engine.data.training_set import TrainingSet
+from misinfo_cli.engine.data.units import PostFilter, Units
 from misinfo_cli.engine.families import Family, simple_family
 from misinfo_cli.engine.members import NgramMember
-from misinfo_cli.engine.study import Method, PaperProtocol, Study
-from misinfo_cli.engine.training_set import TrainingSet
-from misinfo_cli.engine.units import PostFilter, Units
+from misinfo_cli.engine.study import Exhibit, Method, PaperProtocol, Study
 from misinfo_cli.features import personality, stylometry
 from misinfo_cli.learn.classifiers import FOREST, NEIGHBOURS, SVM, TREE, Classifier
 from misinfo_cli.studies.shared import FEED, LONG_FEEDS, TEXT_METHODS
-from misinfo_cli.text.cleanup import mask_entities
+from misinfo_cli.text.entities import mask_entities
 
 
 @dataclass(frozen=True)

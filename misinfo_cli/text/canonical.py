@@ -4,8 +4,7 @@ import html
 
 import regex
 
-from misinfo_cli.io.entities import HASHTAG_MASK, URL_MASK, USER_MASK
-from misinfo_cli.text.cleanup import mask_entities
+from misinfo_cli.text.entities import HASHTAG_MASK, URL_MASK, USER_MASK, mask_entities
 
 # What the tagger reads in place of each mask: tokens that look like the real thing.
 LINK, MENTION, HASHTAG = "https://t.co", "@user", "#hashtag"

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from misinfo_cli.text import ngrams
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 
 HASHES = 96
 

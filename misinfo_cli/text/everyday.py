@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from misinfo_cli.text import ngrams
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 from misinfo_cli.text.ngrams import EMOJI, WORDS, Counts
 
 #: Token counts of TweetEval's tweets: `keys`, then an array for each topic and for `all`.

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import regex
 
-from misinfo_cli.io.entities import HASHTAG_MASK, LINK, MENTION
 from misinfo_cli.text import ngrams
+from misinfo_cli.text.entities import HASHTAG_MASK, LINK, MENTION
 
 LINKS, MENTIONS, HASHTAGS, PUNCTUATION = "(links)", "(mentions)", "(hashtags)", "(punctuation)"
 

@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 import regex
 
-from misinfo_cli.io.entities import HASHTAG, LINK, MENTION, URL_MASK
 from misinfo_cli.text.canonical import EMOJI
+from misinfo_cli.text.entities import HASHTAG, LINK, MENTION, URL_MASK
 from misinfo_cli.text.tagged import Strings
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"

@@ -21,7 +21,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from misinfo_cli.features import morphology, sentiment, vocabulary
-from misinfo_cli.io.posts import read_posts
+from misinfo_cli.io.posts.table import read_posts
 from misinfo_cli.learn.c45 import LEAF, C45Classifier
 
 JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from examples.claims.fit import EVERYDAY, SIGNATURE
 from misinfo_cli.explore.claims import match
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 from tests.benchmarks.timing import DATA, ROOT, row
 
 THEORIES = ROOT / "examples" / "claims" / "theories.csv"

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 from tests.benchmarks.timing import DATA, measure, row
 
 CLAIMS = DATA / "checkthat" / "claims.csv.gz"

@@ -19,8 +19,8 @@ from tests.benchmarks.timing import ROOT, measure, row
 
 #: The modules that the calls below name by their last part.
 MODULES = [
-    *("misinfo_cli.api", "misinfo_cli.hatecrime", "misinfo_cli.io.output"),
-    *("misinfo_cli.text.frequencies", "misinfo_cli.report.clouds"),
+    *("misinfo_cli.api", "misinfo_cli.hatecrime", "misinfo_cli.io.tables.output"),
+    *("misinfo_cli.explore.word_counts", "misinfo_cli.report.posts.clouds"),
     "misinfo_cli.networks.distill.distill",
     *(f"tests.benchmarks.plain_{name}" for name in ("posts", "studies", "hatecrime")),
 ]

@@ -13,7 +13,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from misinfo_cli.explore.hashtag_filter import filter_posts
-from misinfo_cli.io.delimited import BLOCK_BYTES
+from misinfo_cli.io.tables.delimited import BLOCK_BYTES
 from tests.benchmarks.takedown import SEEDS, write_takedown
 
 
@@ -39,7 +39,7 @@ def main(rows):
     with tempfile.TemporaryDirectory() as name:
         write_takedown(path := Path(name, "in.csv"), rows)
         ours, kept = min(seconds(path) for _ in range(2))
-        with patch("misinfo_cli.io.delimited.read_frames", by_arrow):
+        with patch("misinfo_cli.io.tables.delimited.read_frames", by_arrow):
             theirs, same = min(seconds(path) for _ in range(2))
     assert kept == same, "the two keep different tweets"
     print(f"CPU seconds: the scanner {ours:.2f}, pyarrow.csv {theirs:.2f}: {theirs / ours:.1f}×")

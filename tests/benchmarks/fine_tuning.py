@@ -16,8 +16,8 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC, LinearSVC
 
-from misinfo_cli.networks import transformer
-from misinfo_cli.networks.encoder import embed
+from misinfo_cli.networks.encoders.embeddings import embed
+from misinfo_cli.networks.finetune import transformer
 from tests.benchmarks.timing import DATA, row
 
 CORPORA = {

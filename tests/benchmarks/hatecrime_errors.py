@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from misinfo_cli import hatecrime
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.effects import percent
-from misinfo_cli.hatecrime.panel import pooled_lag_tests
-from misinfo_cli.hatecrime.predictors import lagged
+from misinfo_cli.hatecrime.inference.effects import percent
+from misinfo_cli.hatecrime.inference.panel import pooled_lag_tests
+from misinfo_cli.hatecrime.inference.predictors import lagged
 from tests.benchmarks.hatecrime_studies import PAPER_YEARS, TERMS, WEEKS, Studies
 from tests.benchmarks.timing import DATA
 

@@ -20,9 +20,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from misinfo_cli.hatecrime import cnn, keras_cnn
-from misinfo_cli.hatecrime.predictors import DEFAULT_LAGS
-from misinfo_cli.hatecrime.windows import split_windows
+from misinfo_cli.hatecrime.forecasting import cnn, keras_cnn
+from misinfo_cli.hatecrime.forecasting.windows import split_windows
+from misinfo_cli.hatecrime.inference.predictors import DEFAULT_LAGS
 from tests.benchmarks.inputs import crimes_and_searches
 
 

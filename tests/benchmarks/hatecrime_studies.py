@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import signal, stats
 
 from misinfo_cli.hatecrime import read_crimes, read_searches
-from misinfo_cli.hatecrime.baseline import smooth_calendar
-from misinfo_cli.hatecrime.regression import orthonormal, residuals, shift
+from misinfo_cli.hatecrime.inference.baseline import smooth_calendar
+from misinfo_cli.hatecrime.inference.regression import orthonormal, residuals, shift
 from tests.benchmarks.timing import DATA
 
 WEEKS, TERMS = 260, 36

@@ -5,11 +5,11 @@ import shutil
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.hatecrime.crimes import read_crimes
+from misinfo_cli.hatecrime.crimes.series import read_crimes
 from misinfo_cli.hatecrime.pairing import weekly_counts
 from misinfo_cli.hatecrime.trends.searches import read_searches
-from misinfo_cli.io.posts import read_posts
-from misinfo_cli.io.tables import read_table
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.tables.reader import read_table
 from tests.benchmarks.takedown import SEEDS, write_takedown
 from tests.benchmarks.timing import DATA
 

@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from misinfo_cli import api
-from misinfo_cli.engine.classes import is_positive
+from misinfo_cli.engine.data.classes import is_positive
 from tests.benchmarks.corpora import CORPORA, split
 from tests.benchmarks.timing import row
 

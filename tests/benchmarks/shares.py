@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli import api
-from misinfo_cli.engine.shares import before_the_check, estimate_share, held_out_scores
-from misinfo_cli.engine.summary import accounts
-from misinfo_cli.engine.verdicts import Decision
+from misinfo_cli.engine.model.shares import correct_for_abstention, estimate_share, held_out_scores
+from misinfo_cli.engine.model.summary import accounts
+from misinfo_cli.engine.model.verdicts import Decision
 from tests.benchmarks.corpora import trained
 from tests.benchmarks.timing import row
 
@@ -37,7 +37,7 @@ def trials(name, seed):
         shuffled, count = units.iloc[np.argsort(order)], round(share * size)
         drawn = pd.concat([shuffled.loc[positive][:count], shuffled.loc[~positive][: size - count]])
         judged, truth = drawn.dropna(subset="probability"), count / size
-        found, low, high = before_the_check(estimate_share(judged, *rates), submodel, 1)
+        found, low, high = correct_for_abstention(estimate_share(judged, *rates), submodel, 1)
         counted = (judged["prediction"] == model.labels[1]).mean()
         yield abs(found - truth), abs(counted - truth), low <= truth <= high, high - low
 

@@ -14,9 +14,9 @@ import pandas as pd
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from misinfo_cli.networks import hub, torch_models
-from misinfo_cli.networks.checkpoint import Checkpoint
-from misinfo_cli.networks.tuning.training import Training
+from misinfo_cli.networks.encoders import hub, torch_models
+from misinfo_cli.networks.encoders.checkpoint import Checkpoint
+from misinfo_cli.networks.finetune.training import FineTuning
 from tests.benchmarks.timing import DATA, row
 
 
@@ -50,7 +50,7 @@ def sharded(training, threads):
 
 def main(count=200, jobs=2):
     posts = pd.read_csv(DATA / "pan24/en_train.csv.gz").sample(count, random_state=0)
-    training = Training(
+    training = FineTuning(
         checkpoint=Checkpoint.fetch(hub.ENCODER_MODEL),
         frozen_layers=0,
         prefix="",

@@ -15,10 +15,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from misinfo_cli.io.posts import read_posts
-from misinfo_cli.networks import hub, nli, torch_models
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.networks.encoders import hub, torch_models
+from misinfo_cli.networks.zero_shot import nli
 from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, IDIOMS
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 from tests.benchmarks.timing import measure
 
 PHRASES = [*EMOTIONS, *IDIOMS]
@@ -49,10 +50,10 @@ def time_pipeline(texts: list[str]) -> tuple[float, np.ndarray]:
 
 
 def time_exact(texts: list[str], bfloat16: bool) -> tuple[float, np.ndarray]:
-    judge = nli.load_judge(hub.fetch(hub.ZERO_SHOT_MODEL), bfloat16)
-    judge.logits([("Warm up.", "joy")])
+    nli_model = nli.load_nli_model(hub.fetch(hub.ZERO_SHOT_MODEL), bfloat16)
+    nli_model.logits([("Warm up.", "joy")])
     start = time.perf_counter()
-    logits = [judge.logits([(text, phrase) for phrase in PHRASES]) for text in texts]
+    logits = [nli_model.logits([(text, phrase) for phrase in PHRASES]) for text in texts]
     return time.perf_counter() - start, expit(logits)
 
 

@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from misinfo_cli.report import fonts
+from misinfo_cli.report.posts import fonts
 
 POSTS = """lang,label,text
 en,real,RT @reporter: The police’s Police don't march in 2019 #protest https://t.co/link

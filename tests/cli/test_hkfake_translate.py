@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import tenacity
 
-from misinfo_cli.networks.translate import translation_google
+from misinfo_cli.networks.translate import google as translation_google
 
 KEY = "a-key-for-tests"
 ENGLISH = {"香港加油！": "Go Hong Kong!", "警察來了。": "The police are here."}

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.features.zero_shot import score_posts
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 from tests.tiny_models import tiny_snapshot
-from tests.tiny_zero_shot import synthetic_posts, tiny_judge, tiny_student
+from tests.tiny_zero_shot import synthetic_posts, tiny_nli_model, tiny_student
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def distill(tmp_path_factory):
     (folder / "idioms.txt").write_text("They lie\nIt is a hoax\n")
     return [
         *("models", "distill", folder / "posts.csv", "--idioms", folder / "idioms.txt"),
-        *("--zero-shot-model", tiny_judge(folder / "judge")),
+        *("--zero-shot-model", tiny_nli_model(folder / "judge")),
         *("--start", tiny_student(folder / "start")),
         *("--pairs", 400, "--epochs", 1, "--jobs", 1),
     ]

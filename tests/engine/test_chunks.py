@@ -3,7 +3,7 @@ import tempfile
 import pandas as pd
 import pytest
 
-from misinfo_cli.engine import chunks
+from misinfo_cli.engine.data import chunks
 
 
 @pytest.mark.parametrize("name", ["pbs.1234[7].server", "job=7", "a*b?"])

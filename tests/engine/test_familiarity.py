@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli import api
-from misinfo_cli.engine.familiarity import UNLIKE
+from misinfo_cli.engine.fitting.familiarity import UNLIKE
 from misinfo_cli.studies.synthetic import event_posts, spreader_posts
 from misinfo_cli.text.everyday import everyday_posts
 

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from misinfo_cli import api
-from misinfo_cli.engine import chunks, families
+from misinfo_cli.engine import families
+from misinfo_cli.engine.data import chunks
+from misinfo_cli.engine.data.units import PostFilter
 from misinfo_cli.engine.loader import Loader
-from misinfo_cli.engine.units import PostFilter
 from misinfo_cli.studies import find_study
 from misinfo_cli.studies.synthetic import conspiracy_posts, event_posts, spreader_posts
 

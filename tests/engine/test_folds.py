@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misinfo_cli.engine.folds import Splitter, undersample
+from misinfo_cli.engine.data.folds import Splitter, undersample
 
 units = st.lists(
     st.tuples(st.integers(0, 2), st.integers(0, 12), st.integers(0, 60)), min_size=10, max_size=60

@@ -4,9 +4,9 @@ import pytest
 from scipy.special import logit
 
 from misinfo_cli import api
-from misinfo_cli.engine import chunks
+from misinfo_cli.engine.data import chunks
 from misinfo_cli.studies.synthetic import BAIT, event_posts, spreader_posts
-from misinfo_cli.text.cleanup import mask_entities
+from misinfo_cli.text.entities import mask_entities
 
 NEW = spreader_posts(seed=1, authors=10)
 

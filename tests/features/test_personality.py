@@ -15,7 +15,7 @@ from misinfo_cli.features.personality import (
     percentiles,
     score_posts,
 )
-from misinfo_cli.networks.encoder import embed
+from misinfo_cli.networks.encoders.embeddings import embed
 from tests.tiny_models import tiny_encoder
 
 

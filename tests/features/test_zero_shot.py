@@ -6,7 +6,7 @@ import pytest
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.features.zero_shot import GROUPS, columns, score_posts, student_idioms
-from tests.tiny_zero_shot import by_pipeline, tiny_judge, tiny_student
+from tests.tiny_zero_shot import by_pipeline, tiny_nli_model, tiny_student
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_no_posts_give_an_empty_table(student, scorer):
 
 
 def test_the_exact_scorer_takes_any_idioms(tmp_path):
-    model, idioms = tiny_judge(tmp_path), ["It is fake", "A cure"]
+    model, idioms = tiny_nli_model(tmp_path), ["It is fake", "A cure"]
     scores = score_posts(
         ["@you they lie"], groups=["idioms"], scorer="exact", model=str(model), idioms=idioms
     )

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misinfo_cli.hatecrime.crimes import read_crimes
-from misinfo_cli.hatecrime.unreported import silences
+from misinfo_cli.hatecrime.crimes.series import read_crimes
+from misinfo_cli.hatecrime.crimes.unreported import zero_runs
 
 FBI = """\
 INCIDENT_ID,STATE_ABBR,INCIDENT_DATE,OFFENSE_NAME,BIAS_DESC
@@ -164,7 +164,7 @@ def test_a_long_silence_is_pointed_out(crimes):
 @pytest.mark.parametrize("rate", [0.05, 0.3, 1, 5])
 def test_rare_crime_is_no_silence(rate):
     rng = np.random.default_rng(0)
-    assert sum(bool(silences(pd.Series(rng.poisson(rate, 260)))) for _ in range(50)) <= 1
+    assert sum(bool(zero_runs(pd.Series(rng.poisson(rate, 260)))) for _ in range(50)) <= 1
 
 
 @given(offsets=st.lists(st.integers(0, 200), min_size=1, max_size=40), weekday=st.integers(0, 6))

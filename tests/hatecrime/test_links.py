@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from misinfo_cli.hatecrime import cnn
+from misinfo_cli.hatecrime.forecasting import cnn
 from misinfo_cli.hatecrime.synthetic import PLANTED_LAG, PLANTED_TERM, TERMS
 
 COLUMNS = ["term", "lag", "mae", "baseline_mae", "p_value", "p_adjusted", "significant"]

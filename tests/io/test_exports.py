@@ -10,10 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io import exports, records
-from misinfo_cli.io.posts import read_posts
-from misinfo_cli.io.sources import Source
-from misinfo_cli.io.tables import read_batches
+from misinfo_cli.io import exports
+from misinfo_cli.io.files.sources import Source
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.tables import records
+from misinfo_cli.io.tables.reader import read_batches
 
 RAW, TEXT, RT = "a &amp;lt; b\n#Tag", "a &lt; b\n#Tag", "RT @bob: "
 ISO, V1_TIME, SECOND = "2021-01-29T16:29:05.000Z", "Fri Jan 29 16:29:05 +0000 2021", 1611937745

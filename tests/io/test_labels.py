@@ -3,10 +3,12 @@ import zipfile
 import pandas as pd
 import pytest
 
-from misinfo_cli.io import pan
-from misinfo_cli.io.agreement import krippendorff_alpha
-from misinfo_cli.io.labels import read_labelled, tidy
-from misinfo_cli.io.posts import Batch, Reading, read_posts, read_truth, to_posts
+from misinfo_cli.io.exports import pan
+from misinfo_cli.io.labels.agreement import krippendorff_alpha
+from misinfo_cli.io.labels.reader import read_labelled, tidy
+from misinfo_cli.io.posts.batches import Batch
+from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.table import read_posts, read_truth, to_posts
 
 POSTS = (
     "id,user_id,screen_name,lang,text\n1,71,Ann,en,a\n2,71,Ann,en,b\n3,72,Bob,en,c\n4,73,Cy,en,d\n"

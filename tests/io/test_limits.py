@@ -11,8 +11,8 @@ import pytest
 import xlsxwriter
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.output import write_stream
-from misinfo_cli.io.posts import read_posts
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.tables.output import write_stream
 
 CSV = b'id,user,date,lang,text,hashtags\n1,a,2019-04-30,en,"one, #two",[two]\n2,b,,en,three,\n'
 CAPPED = """
@@ -70,7 +70,7 @@ def test_what_passes_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path)
 
 
 def test_many_small_bombs_share_one_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("misinfo_cli.io.unpacking.FREE_EXPANSION", 1 << 20)
+    monkeypatch.setattr("misinfo_cli.io.files.unpacking.FREE_EXPANSION", 1 << 20)
     bomb = gzip.compress(b"lang,text\n" + (b"en," + b"a" * 9000 + b"\n") * 100)
     (tmp_path / "in").write_bytes(zipped(*[bomb] * 5))
     with pytest.raises(InputError, match="expands"):

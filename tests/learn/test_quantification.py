@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from misinfo_cli.learn.quantification import Sample, adjusted_share, prediction_powered_share
+from misinfo_cli.learn.quantification import (
+    ClusteredSample,
+    adjusted_share,
+    prediction_powered_share,
+)
 
 
 def population(random, share, accounts, posts, offset=0.0):
@@ -10,7 +14,7 @@ def population(random, share, accounts, posts, offset=0.0):
     groups = np.repeat(np.arange(accounts), posts)
     truth = (random.random(accounts) < share)[groups]
     noise = random.normal(size=accounts)[groups] + random.normal(size=len(groups))
-    return Sample(expit(3 * (truth - 0.5) + noise + offset), groups), truth
+    return ClusteredSample(expit(3 * (truth - 0.5) + noise + offset), groups), truth
 
 
 @pytest.mark.parametrize("share", [0.02, 0.3])

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.report.evaluation import CHARTS
+from misinfo_cli.report.study.evaluation import CHARTS
 from misinfo_cli.studies import find_study
 
 

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misinfo_cli.io.entities import HASHTAG, LINK, MENTION
-from misinfo_cli.text.cleanup import mask_entities, strip_entities
+from misinfo_cli.text.entities import HASHTAG, LINK, MENTION, mask_entities, strip_entities
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.engine.folds import Split
-from misinfo_cli.engine.units import Units, View
+from misinfo_cli.engine.data.folds import Split
+from misinfo_cli.engine.data.units import Units, View
 from misinfo_cli.learn.calibration import one_vs_rest
 
 #: The columns of `contributions`. `post` is the row of the post that best shows it, or -1.

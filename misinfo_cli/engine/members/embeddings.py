@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from misinfo_cli.engine.data.units import Units, View
 from misinfo_cli.engine.members.base import Member, contribution_table, strongest_posts
-from misinfo_cli.engine.units import Units, View
 from misinfo_cli.learn.export import export
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ class EmbeddingView:
         return np.asarray(sum(means[:, at] @ self.embed(texts[at], units.jobs) for at in parts))
 
     def embed(self, texts: list[str], jobs: int) -> np.ndarray:
-        from misinfo_cli.networks.encoder import embed
+        from misinfo_cli.networks.encoders.embeddings import embed
 
         return embed(texts, jobs=jobs, **vars(self))
 

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.engine.data.folds import Split
+from misinfo_cli.engine.data.units import Units, View
 from misinfo_cli.engine.families import NOT_STORED
-from misinfo_cli.engine.folds import Split
 from misinfo_cli.engine.members.base import Member, contribution_table
-from misinfo_cli.engine.units import Units, View
 from misinfo_cli.learn.metrics import merit
 from misinfo_cli.learn.ngram_svm import NgramSvm, Weighting, fit_ngram_svm
 from misinfo_cli.text import ngrams
-from misinfo_cli.text.cleanup import mask_entities
+from misinfo_cli.text.entities import mask_entities
 from misinfo_cli.text.highlights import word_totals
 from misinfo_cli.text.ngrams import CHARS, EMOJI, MAX_SIZE, WORDS
 

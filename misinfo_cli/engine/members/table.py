@@ -11,11 +11,11 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import worker_count
+from misinfo_cli.engine.data.folds import Split
+from misinfo_cli.engine.data.units import Units, View
 from misinfo_cli.engine.families import NOT_STORED, Family, SimpleFamily
-from misinfo_cli.engine.folds import Split
 from misinfo_cli.engine.members.base import Member, contribution_table
-from misinfo_cli.engine.units import Units, View
-from misinfo_cli.io.columns import require_column
+from misinfo_cli.io.tables.columns import require_column
 from misinfo_cli.learn.classifiers import Classifier
 from misinfo_cli.learn.tabular import Tabular, fit_tabular, tune
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.engine.folds import Split
+from misinfo_cli.engine.data.folds import Split
+from misinfo_cli.engine.data.units import Units
 from misinfo_cli.engine.members.base import Member, contribution_table, strongest_posts
 from misinfo_cli.engine.members.embeddings import (
     MOST_POSTS,
@@ -17,8 +18,7 @@ from misinfo_cli.engine.members.embeddings import (
     named,
     suits_quick_tuning,
 )
-from misinfo_cli.engine.units import Units
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 
 _POSTS_FOR_THE_SHIFT = 150
 
@@ -54,7 +54,7 @@ class TransformerMember(Member):
         self, units: Units, targets: np.ndarray, split: Split, tested: Sequence[Units], seed: int
     ) -> tuple[Self, np.ndarray]:
         """The test units are scored near the end of training, and then learned too."""
-        from misinfo_cli.networks.transformer import fine_tune
+        from misinfo_cli.networks.finetune.transformer import fine_tune
 
         rows = np.concatenate(split)
         seen = units.take(rows)
@@ -87,12 +87,12 @@ class TransformerMember(Member):
         return contribution_table(unit=np.arange(len(units)), contribution=scores, post=posts)
 
     def seconds(self, units: Units, fits: int) -> float:
-        from misinfo_cli.networks.transformer import estimate_seconds
+        from misinfo_cli.networks.finetune.transformer import estimate_seconds
 
         return estimate_seconds(units.texts, folds=fits, jobs=1, **self._options())
 
     def hub_models(self) -> list[tuple[str, str | None]]:
-        from misinfo_cli.networks.tuning.bundle import base_model
+        from misinfo_cli.networks.finetune.bundle import base_model
 
         return [base] if (base := base_model(self.weights)) else []
 
@@ -101,7 +101,7 @@ class TransformerMember(Member):
         return f"{named(self.encoder or '', self.revision)} with {layers} fine-tuned"
 
     def _options(self) -> dict[str, Any]:
-        from misinfo_cli.networks.transformer import FULL, QUICK
+        from misinfo_cli.networks.finetune.transformer import FULL, QUICK
 
         recipe = QUICK if self.quick else FULL
         return {
@@ -111,7 +111,7 @@ class TransformerMember(Member):
         }
 
     def _post_scores(self, texts: list[str], jobs: int) -> np.ndarray:
-        from misinfo_cli.networks.transformer import logits
+        from misinfo_cli.networks.finetune.transformer import logits
 
         return _scores(logits(self.weights, texts, jobs=jobs))
 

@@ -15,7 +15,7 @@ from misinfo_cli.explore.claims.prose import prose
 from misinfo_cli.explore.claims.reading import KEYWORDS, Claims
 from misinfo_cli.explore.claims.terms import TermVectors
 from misinfo_cli.io import cache
-from misinfo_cli.io.columns import find_column
+from misinfo_cli.io.tables.columns import find_column
 
 TOPICS = resources.files("misinfo_cli.explore").joinpath("data/topics.txt").read_text().splitlines()
 

@@ -12,7 +12,7 @@ import pandas as pd
 import regex
 
 from misinfo_cli.explore.claims.terms import DEFAULT_FREQUENCY, UNLISTED, word_frequencies
-from misinfo_cli.io.language import UNKNOWN, languages
+from misinfo_cli.text.language import UNKNOWN, languages
 
 #: What an undecided text in Latin letters is tried against.
 _LIKELY = ("en", "es", "pt", "fr", "de", "it", "nl", "pl", "tr", "id")

@@ -13,7 +13,7 @@ from misinfo_cli.explore.claims.names import find_names
 from misinfo_cli.explore.claims.prose import prose, without_mentions
 from misinfo_cli.explore.claims.reading import Claims
 from misinfo_cli.explore.claims.search import CALIBRATED, Searcher, best_by_pair
-from misinfo_cli.networks import hub
+from misinfo_cli.networks.encoders import hub
 
 log = logging.getLogger(__name__)
 

@@ -7,17 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.explore.claims.counts import Counts
+from misinfo_cli.core.wording import strings
 from misinfo_cli.explore.claims.matcher import Matcher
 from misinfo_cli.explore.claims.reading import ClaimsInput, read_claims
-from misinfo_cli.explore.claims.summary import Summary
-from misinfo_cli.io.columns import require_column
-from misinfo_cli.io.ids import SeenHashes
-from misinfo_cli.io.periods import keyed_batches, period_named
-from misinfo_cli.io.posts import Inputs, Reading, read_posts
-from misinfo_cli.io.selection import convert
+from misinfo_cli.explore.claims.totals import MatchCounts, MatchSummary
+from misinfo_cli.io.posts.ids import SeenHashes
+from misinfo_cli.io.posts.periods import keyed_batches, period_named
+from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.selection import convert
+from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.tables.columns import require_column
+from misinfo_cli.io.tables.reader import Inputs
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def match_batches(
     share: bool = False,
     keep: Sequence[str] = (),
     reading: Reading | None = None,
-    summary: Summary | None = None,
+    summary: MatchSummary | None = None,
 ) -> Iterator[pd.DataFrame]:
     """`match`'s table in batches. `summary` is whole once the last has been taken."""
     if share and by is None:
@@ -78,7 +79,7 @@ def match_batches(
         run.log_totals()
         return
 
-    counts, name, ungrouped = Counts(), by, 0
+    counts, name, ungrouped = MatchCounts(), by, 0
     for posts, keys in keyed_batches(run.without_duplicates(read_posts(inputs, reading)), by):
         grouped = keys != ""
         name = str(keys.name) if grouped.any() else name
@@ -94,7 +95,7 @@ def match_batches(
 class _Run:
     """Matches one input's batches, and keeps its totals."""
 
-    def __init__(self, matcher: Matcher, summary: Summary | None) -> None:
+    def __init__(self, matcher: Matcher, summary: MatchSummary | None) -> None:
         self._matcher, self._summary = matcher, summary
         self._totals: Counter[str] = Counter()
         self._counted, self._summarised = SeenHashes(), SeenHashes()

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from misinfo_cli.io.entities import HASHTAG_MASK, MENTION, USER_MASK
+from misinfo_cli.text.entities import HASHTAG_MASK, MENTION, USER_MASK
 
 #: Scripts without spaces between words.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

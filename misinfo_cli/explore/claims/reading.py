@@ -12,13 +12,13 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.explore.claims.claim_review import claim_reviews
-from misinfo_cli.io import records
-from misinfo_cli.io.cells import frame_cells
-from misinfo_cli.io.columns import find_column, plain, require_column
-from misinfo_cli.io.entities import unescape
-from misinfo_cli.io.sources import PathLike, Source
-from misinfo_cli.io.tables import IN_MEMORY, is_json, list_items, read_batches, unwrap
-from misinfo_cli.io.unpacking import find_sources
+from misinfo_cli.io.files.sources import PathLike, Source
+from misinfo_cli.io.files.unpacking import find_sources
+from misinfo_cli.io.tables import records
+from misinfo_cli.io.tables.columns import find_column, plain, require_column
+from misinfo_cli.io.tables.reader import IN_MEMORY, frame_cells, is_json, list_items, read_batches
+from misinfo_cli.io.tables.records import unwrap
+from misinfo_cli.text.entities import unescape
 
 log = logging.getLogger(__name__)
 

@@ -15,8 +15,8 @@ from misinfo_cli.explore.claims import scoring
 from misinfo_cli.explore.claims.index import WordIndex
 from misinfo_cli.explore.claims.prose import passages
 from misinfo_cli.explore.claims.terms import TermVectors
-from misinfo_cli.networks import hub
-from misinfo_cli.networks.encoder import embed
+from misinfo_cli.networks.encoders import hub
+from misinfo_cli.networks.encoders.embeddings import embed
 
 CALIBRATED = {hub.ENCODER_MODEL: scoring.ENGLISH, hub.MULTILINGUAL_MODEL: scoring.MULTILINGUAL}
 

@@ -18,10 +18,10 @@ from misinfo_cli.hatecrime.trends import layouts, pulls, regions
 from misinfo_cli.hatecrime.trends.layouts import HEADING, Part
 from misinfo_cli.hatecrime.trends.measures import measure_of_file
 from misinfo_cli.hatecrime.trends.pulls import MARKER, TRACE, Pull, Timeline
-from misinfo_cli.io.columns import find_column, plain
-from misinfo_cli.io.sources import Source
-from misinfo_cli.io.tables import read_table
-from misinfo_cli.io.values import parse_dates, parse_flags, parse_numbers
+from misinfo_cli.io.files.sources import Source
+from misinfo_cli.io.tables.columns import find_column, plain
+from misinfo_cli.io.tables.reader import read_table
+from misinfo_cli.io.tables.values import parse_dates, parse_flags, parse_numbers
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +88,9 @@ class _Places:
             self._unrecognised.add(name)
             if len(self._unrecognised) > 1:
                 both = " and ".join(map(repr, sorted(self._unrecognised)))
-                raise InputError(f"{where}: {both} can't both be {self._geo}. Regions never mix.")
+                raise InputError(
+                    f"{where}: {both} can't both be {self._geo}. Import them one at a time."
+                )
             log.warning("%s: took the region %r to be %s.", where, name, self._geo)
         return self._geo
 

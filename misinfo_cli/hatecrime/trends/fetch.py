@@ -15,21 +15,20 @@ from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 
-from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError, TryLaterError
 from misinfo_cli.core.progress import track
+from misinfo_cli.core.wording import strings
 from misinfo_cli.hatecrime.inputs import as_day
-from misinfo_cli.hatecrime.trends import pulls, windows
-from misinfo_cli.hatecrime.trends.cookie import Cookie
-from misinfo_cli.hatecrime.trends.google import BadReplyError, Google, TimelineRequest
+from misinfo_cli.hatecrime.trends import pulls, queries
+from misinfo_cli.hatecrime.trends.google import BadReplyError, Cookie, Google, TimelineRequest
 from misinfo_cli.hatecrime.trends.measures import WEB
 from misinfo_cli.hatecrime.trends.pulls import Pull, Timeline, term_key
+from misinfo_cli.hatecrime.trends.queries import PAPER_TERMS, checked
 from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geos
 from misinfo_cli.hatecrime.trends.searches import first_weekday
 from misinfo_cli.hatecrime.trends.store import Store, as_store, pull_id
-from misinfo_cli.hatecrime.trends.terms import PAPER_TERMS, checked
 from misinfo_cli.hatecrime.trends.zeros import false_zeros
-from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.files.sources import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -75,13 +74,13 @@ def fetch(
     start, end = (as_day(day).date() if day else None for day in (start, end))
     if start and end and start > end:
         raise InputError(f"`start=` {start} is after `end=` {end}.")
-    saturday = windows.last_saturday(end, pulls.now().date())
-    spans = windows.windows(start, saturday) if start else None
+    saturday = queries.last_saturday(end, pulls.now().date())
+    spans = queries.windows(start, saturday) if start else None
     with store.writing():
         held = store.pulls()
         geos = geos or [_only_region(held, store)]
         history = _History(held, geos)
-        spans = spans or windows.windows(history.default_start(saturday), saturday)
+        spans = spans or queries.windows(history.default_start(saturday), saturday)
         # Term by term, so that a run that stops leaves some terms whole for a panel.
         requests = [
             TimelineRequest(term, geo, *span) for term in terms for geo in geos for span in spans
@@ -125,7 +124,7 @@ class _History:
             for _, line in pairs
             if len(line.dates)
         ]
-        return min([saturday + timedelta(days=1) - windows.WINDOW, *firsts])
+        return min([saturday + timedelta(days=1) - queries.WINDOW, *firsts])
 
     def due(self, requests: Sequence[TimelineRequest], samples: int) -> list[TimelineRequest]:
         """Every term's first sample comes before any term's second."""

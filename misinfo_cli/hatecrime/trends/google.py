@@ -7,7 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,13 @@ from pytrends.exceptions import ResponseError
 from pytrends.request import TrendReq
 
 from misinfo_cli.core.errors import InputError, TryLaterError
-from misinfo_cli.hatecrime.trends.cookie import Cookie
+from misinfo_cli.hatecrime.states import WORLD
+from misinfo_cli.hatecrime.trends import pulls
 from misinfo_cli.hatecrime.trends.pulls import TRACE, Timeline
-from misinfo_cli.hatecrime.trends.states import WORLD
 from misinfo_cli.hatecrime.trends.zeros import false_zeros
+
+#: Google's lasts six months.
+_LASTS = timedelta(days=170)
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +32,32 @@ _COOKIE = "NID"
 _TIMEOUTS = (10, 60)
 #: A longer wait is left to the next run, so that the store's lock is not held for hours.
 _LONGEST_WAIT = 900
+
+
+@dataclass(frozen=True)
+class Cookie:
+    """A file that only its owner can read. Losing it costs one request."""
+
+    path: Path
+
+    def value(self) -> str | None:
+        """The cookie, unless there is none or it has expired."""
+        try:
+            kept = json.loads(self.path.read_bytes())
+            is_fresh = pulls.now() - datetime.fromisoformat(kept["time"]) < _LASTS
+            return str(kept["value"]) if is_fresh else None
+        except OSError, LookupError, TypeError, ValueError:
+            return None
+
+    def keep(self, value: str) -> None:
+        """Remember a cookie that Google has set."""
+        self.forget()
+        self.path.touch(0o600)
+        self.path.write_text(json.dumps({"value": value, "time": pulls.now().isoformat()}))
+
+    def forget(self) -> None:
+        """Start a new session with the next request."""
+        self.path.unlink(missing_ok=True)
 
 
 class RateLimitError(TryLaterError):

@@ -13,7 +13,7 @@ from misinfo_cli.hatecrime.trends.pulls import Pull, term_key
 from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo
 from misinfo_cli.hatecrime.trends.searches import first_weekday, in_region
 from misinfo_cli.hatecrime.trends.store import Store, as_store, pull_id
-from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.files.sources import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ def _check_fit(new: Sequence[Pull], together: Sequence[Pull]) -> None:
     for pull in new:
         if known and UNKNOWN in _regions([pull]):
             raise InputError(
-                f"{pull.id} names no region, and regions never mix. Give it one, "
+                f"{pull.id} names no region, and the store has some. Give it one, "
                 f"such as `geo=` {known[0]}."
             )
     for geo in _regions(new):

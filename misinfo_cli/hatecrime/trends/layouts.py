@@ -11,8 +11,8 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.trends import regions
 from misinfo_cli.hatecrime.trends.measures import OWN_UNITS
 from misinfo_cli.hatecrime.trends.pulls import term_key
-from misinfo_cli.io.columns import find_column, plain
-from misinfo_cli.io.values import MISSING
+from misinfo_cli.io.tables.columns import find_column, plain
+from misinfo_cli.io.tables.values import MISSING
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pycountry
 
-from misinfo_cli.hatecrime.trends.states import STATES, WORLD
-from misinfo_cli.io.columns import plain
+from misinfo_cli.hatecrime.states import STATES, WORLD
+from misinfo_cli.io.tables.columns import plain
 
 #: Names on the website that the lists lack.
 _OTHER_NAMES = {

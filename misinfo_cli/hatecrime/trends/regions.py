@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.hatecrime.trends.states import STATES, TERRITORIES, WORLD, state_code
+from misinfo_cli.core.wording import strings
+from misinfo_cli.hatecrime.states import STATES, TERRITORIES, WORLD, state_code
 
 UNKNOWN = "unknown"
 #: Stands for the fifty states and the district.

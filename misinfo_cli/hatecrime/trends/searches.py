@@ -11,9 +11,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.wording import first_few
+from misinfo_cli.core.wording import first_few, strings
 from misinfo_cli.hatecrime.inputs import Data, Item, as_day, items, name_of
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
@@ -247,7 +246,7 @@ def _only_region(timelines: Sequence[Named], where: str) -> str:
     if len(names) > 1:
         listed = first_few([f"{geo} (in {name})" for geo, name in sorted(names.items())], 3)
         raise InputError(
-            f"Regions never mix, and these are several: {listed}. Choose one with `geo=`, or pool "
+            f"The input has several regions: {listed}. Choose one with `geo=`, or pool "
             "them with `test --panel`."
         )
     return next(iter(names))

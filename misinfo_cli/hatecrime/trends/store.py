@@ -22,8 +22,8 @@ from misinfo_cli.core.errors import InputError, TryLaterError
 from misinfo_cli.hatecrime.trends.measures import WEB, measure_of_file
 from misinfo_cli.hatecrime.trends.pulls import MARKER, Pull, Timeline, term_key
 from misinfo_cli.hatecrime.trends.zeros import false_zeros
-from misinfo_cli.io.output import atomic_path
-from misinfo_cli.io.sources import PathLike
+from misinfo_cli.io.files.destinations import atomic_path
+from misinfo_cli.io.files.sources import PathLike
 
 FORMAT = 1
 

@@ -5,11 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from misinfo_cli.io.columns import plain
 from misinfo_cli.io.exports import bluesky, mastodon, meta, reddit, telegram, twitter
 from misinfo_cli.io.exports.post import Context, Record
-from misinfo_cli.io.nesting import unwrap
-from misinfo_cli.io.records import ASSIGNED
+from misinfo_cli.io.tables.columns import plain
+from misinfo_cli.io.tables.records import ASSIGNED, unwrap
 
 #: Each function, and the fields that mark a JSON object as its own: all those of any one entry.
 #: `a/b` is the field `b` of the object `a`. The first that fits is used.

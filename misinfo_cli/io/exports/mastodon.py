@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from misinfo_cli.io.exports.post import PRIVATE, Context, Record, dig, post
-from misinfo_cli.io.repairs import html_text
+from misinfo_cli.text.entities import html_text
 
 #: Mentions and hashtags are links too, of the class `mention`.
 _LINK = re.compile(r'<a (?![^>]*class="[^"]*(?:mention|hashtag))[^>]*?href="([^"]*)"')

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from misinfo_cli.io.entities import tags_in
+from misinfo_cli.text.entities import tags_in
 
 #: A JSON object.
 Record = dict[str, Any]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from misinfo_cli.io.entities import unescape
 from misinfo_cli.io.exports.post import Context, Record, dig, post
+from misinfo_cli.text.entities import unescape
 
 
 def item(thing: Record, context: Context) -> Iterator[Record]:

@@ -6,9 +6,9 @@ from datetime import datetime
 
 import pandas as pd
 
-from misinfo_cli.io.entities import unescape
 from misinfo_cli.io.exports.post import Context, Record, dig, post
-from misinfo_cli.io.records import ASSIGNED
+from misinfo_cli.io.tables.records import ASSIGNED
+from misinfo_cli.text.entities import unescape
 
 _V1_TIME = "%a %b %d %H:%M:%S %z %Y"
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from misinfo_cli.io.exports.post import Context, post
-from misinfo_cli.io.records import flatten
-from misinfo_cli.io.sources import Source
+from misinfo_cli.io.files.sources import Source
+from misinfo_cli.io.tables.records import flatten
 
 _TIME = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4},? \d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
 #: Android parts the time from the rest with a dash, and iOS puts it in brackets.

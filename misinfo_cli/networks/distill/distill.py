@@ -12,16 +12,16 @@ from scipy.special import expit
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.io import cache
-from misinfo_cli.networks import hub
 from misinfo_cli.networks.distill import student_training, teacher
 from misinfo_cli.networks.distill.score_loss import Scale
 from misinfo_cli.networks.distill.spread import main_axes, post_states, spread
 from misinfo_cli.networks.distill.student_calibration import calibrate
 from misinfo_cli.networks.distill.student_export import student_file
 from misinfo_cli.networks.distill.student_training import Schedule
+from misinfo_cli.networks.encoders import hub
 from misinfo_cli.networks.zero_shot.phrases import EMOTIONS, check_phrases
 from misinfo_cli.networks.zero_shot.student import BUNDLED_STUDENT, open_student, parse_student
-from misinfo_cli.text.cleanup import strip_entities
+from misinfo_cli.text.entities import strip_entities
 
 log = logging.getLogger(__name__)
 
@@ -68,16 +68,16 @@ def distill(
 
     post, phrase = teacher.draw_pairs(len(posts), len(phrases), answers, schedule.seed)
     pairs = [(posts[row], phrases[column]) for row, column in zip(post, phrase, strict=True)]
-    logits, states = teacher.consult(folder, pairs, answers, name=model, jobs=jobs)
+    logits, states = teacher.query_teacher(folder, pairs, answers, name=model, jobs=jobs)
     labels = np.full((len(posts), len(phrases)), np.nan, np.float32)
     labels[post, phrase] = logits
 
     log.info(f"Training the student on {len(posts):,} posts.")
     name = Path(model).resolve().name if Path(model).is_dir() else model
-    course = Course(
+    data = DistillationData(
         posts, phrases, labels, post_states(states, post, phrase), name, origin, schedule
     )
-    [distilled] = isolated_map(teach, [course], jobs=jobs)
+    [distilled] = isolated_map(teach, [data], jobs=jobs)
     return distilled
 
 
@@ -114,7 +114,7 @@ def sample_posts(texts: Iterable[str], most: int, seed: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Course:
+class DistillationData:
     """All that training needs. `labels` and `states` have a row a post."""
 
     posts: Sequence[str]
@@ -128,21 +128,21 @@ class Course:
     held_out: float = _HELD_OUT
 
 
-def teach(course: Course) -> Distilled:
+def teach(data: DistillationData) -> Distilled:
     """Train and export. This loads torch."""
-    order = np.random.default_rng(course.schedule.seed).permutation(len(course.posts))
-    held = order < course.held_out * len(course.posts)
-    labels = np.where(held[:, None], np.nan, course.labels)
+    order = np.random.default_rng(data.schedule.seed).permutation(len(data.posts))
+    held = order < data.held_out * len(data.posts)
+    labels = np.where(held[:, None], np.nan, data.labels)
     scale = Scale.of(labels)
     standard = scale.standardise(labels)
-    guesses = spread(course.states, standard, scale, course.schedule.seed)
+    guesses = spread(data.states, standard, scale, data.schedule.seed)
 
-    posts = [post for post, out in zip(course.posts, held, strict=True) if not out]
-    tokenizer, encoder = student_training.load_encoder(course.start, posts, course.schedule.layers)
+    posts = [post for post, out in zip(data.posts, held, strict=True) if not out]
+    tokenizer, encoder = student_training.load_encoder(data.start, posts, data.schedule.layers)
     tokens = [tokenizer.encode(post).ids for post in posts]
-    states = main_axes(course.states)[~held]
+    states = main_axes(data.states)[~held]
     head = student_training.fine_tune(
-        encoder, tokens, guesses[~held], standard[~held], states, scale, course.schedule
+        encoder, tokens, guesses[~held], standard[~held], states, scale, data.schedule
     )
     weights = {name: value.numpy() for name, value in encoder.state_dict().items()}
     matrix = head.weight.detach().numpy() * scale.deviation[:, None]
@@ -153,16 +153,16 @@ def teach(course: Course) -> Distilled:
             weights | {"head.weight": slope * matrix, "head.bias": slope * bias + shifts},
             encoder.config,
             tokenizer.to_str(),
-            phrases=course.phrases,
-            teacher=course.teacher,
+            phrases=data.phrases,
+            teacher=data.teacher,
             posts=len(posts),
         )
 
     rows = order.argsort()[: max(held.sum(), _CALIBRATION_POSTS)]
-    found = parse_student(export(1, 0)).logits([course.posts[row] for row in rows])
-    unseen = np.where(held[rows, None], course.labels[rows], np.nan)
+    found = parse_student(export(1, 0)).logits([data.posts[row] for row in rows])
+    unseen = np.where(held[rows, None], data.labels[rows], np.nan)
     slope, shifts = calibrate(found, unseen, np.nanmean(expit(labels), axis=0))
-    table = fidelity(course.phrases, slope * found + shifts, unseen)
+    table = fidelity(data.phrases, slope * found + shifts, unseen)
     return Distilled(export(slope, shifts), table)
 
 

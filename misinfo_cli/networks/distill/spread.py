@@ -6,8 +6,8 @@ them fills in the pairs that there was no time to ask. Phrases that go together 
 
 import numpy as np
 
-from misinfo_cli.networks import torch_models
 from misinfo_cli.networks.distill.score_loss import Scale
+from misinfo_cli.networks.encoders import torch_models
 
 _PENALTY = 0.5
 _ROUNDS = 2
@@ -45,21 +45,21 @@ def spread(states: np.ndarray, labels: np.ndarray, scale: Scale, seed: int) -> n
 def fit_linear(states: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Weights, fitted in turns with how alike the phrases are."""
     identity = np.eye(labels.shape[1])
-    kinship = 0.6 * identity + 0.4
+    covariance = 0.6 * identity + 0.4
     for _ in range(_ROUNDS):
-        weights = _ridge(states, labels, kinship)
+        weights = _ridge(states, labels, covariance)
         guesses = states @ weights
         unit = guesses / np.maximum(np.linalg.norm(guesses, axis=0), 1e-12)
-        kinship = (1 - _SHRINKAGE) * unit.T @ unit + _SHRINKAGE * identity
+        covariance = (1 - _SHRINKAGE) * unit.T @ unit + _SHRINKAGE * identity
     return weights
 
 
-def _ridge(states: np.ndarray, labels: np.ndarray, kinship: np.ndarray) -> np.ndarray:
-    """Ridge regression in which the phrases' weights have the covariance `kinship` a priori."""
+def _ridge(states: np.ndarray, labels: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Ridge regression in which the phrases' weights have this prior `covariance`."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     known = ~np.isnan(labels)
-    root = np.linalg.cholesky(kinship).astype(np.float32)
+    root = np.linalg.cholesky(covariance).astype(np.float32)
     shape = (states.shape[1], labels.shape[1])
 
     def normal_equations(flat: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from misinfo_cli.networks.graph import Graph, quantize
+from misinfo_cli.networks.encoders.graph import Graph, quantize
 from misinfo_cli.networks.zero_shot.student import FORMAT, MAX_TOKENS
 
 _SHAPE = (

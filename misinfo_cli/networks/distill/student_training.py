@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.networks import torch_models
 from misinfo_cli.networks.distill.score_loss import Scale
 from misinfo_cli.networks.distill.student_export import student_encoder
+from misinfo_cli.networks.encoders import torch_models
 from misinfo_cli.networks.zero_shot.student import MAX_TOKENS
 
 _FEWEST_EMOJI_USES = 5

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 from misinfo_cli.io import cache
-from misinfo_cli.networks import hub, nli
-from misinfo_cli.networks.zero_shot.exact import run_judge
+from misinfo_cli.networks.encoders import hub
+from misinfo_cli.networks.zero_shot import nli
+from misinfo_cli.networks.zero_shot.exact import run_nli_model
 
 _KIND = "teacher states"
 _PAIRS_A_TASK = 64
 _STORED = "<f2"
 
-Loader = Callable[[Path], nli.Judge]
+Loader = Callable[[Path], nli.NliModel]
 
 
 def draw_pairs(posts: int, phrases: int, answers: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -30,12 +31,12 @@ def draw_pairs(posts: int, phrases: int, answers: int, seed: int) -> tuple[np.nd
     return post, random.permutation(phrases)[(post + turn) % phrases]
 
 
-def load_fast(folder: Path) -> nli.Judge:
+def load_fast(folder: Path) -> nli.NliModel:
     """The teacher in bfloat16 where that is faster: its error is far below a student's."""
-    return nli.load_judge(folder, bfloat16=True)
+    return nli.load_nli_model(folder, bfloat16=True)
 
 
-def consult(
+def query_teacher(
     folder: Path,
     pairs: Sequence[nli.Pair],
     answers: int,
@@ -56,7 +57,7 @@ def consult(
     def compute(answer: bool, missing: list[nli.Pair]) -> Iterator[dict[nli.Pair, bytes]]:
         missing.sort(key=lambda pair: -len(pair[0] + pair[1]))  # so that little is padding
         tasks = list(batched(missing, _PAIRS_A_TASK, strict=False))
-        results = run_judge(partial(_study, load, folder, answer), tasks, name, jobs)
+        results = run_nli_model(partial(_study, load, folder, answer), tasks, name, jobs)
         for task, rows in zip(tasks, results, strict=True):
             yield dict(zip(task, map(bytes, rows.astype(_STORED)), strict=True))
 
@@ -72,28 +73,28 @@ def consult(
 def _study(
     load: Loader, folder: Path, answer: bool, pairs: Sequence[nli.Pair]
 ) -> tuple[np.ndarray, float]:
-    judge = load(folder)
+    nli_model = load(folder)
     start = time.perf_counter()
     found: dict[int, np.ndarray] = {}
-    for rows, batch in judge.batches(pairs):
-        logits, layers = _run(judge, batch, answer)
+    for rows, batch in nli_model.batches(pairs):
+        logits, layers = _run(nli_model, batch, answer)
         table = np.column_stack([logits, _post_means(batch, layers)])
         found.update(zip(rows, table, strict=True))
     return np.array([found[row] for row in range(len(pairs))]), time.perf_counter() - start
 
 
-def _run(judge: nli.Judge, batch: Any, answer: bool) -> tuple[np.ndarray, Any]:
+def _run(nli_model: nli.NliModel, batch: Any, answer: bool) -> tuple[np.ndarray, Any]:
     import torch
 
-    if not judge.network.config.is_encoder_decoder:
-        logits, output = judge.run(batch, states=True)
+    if not nli_model.network.config.is_encoder_decoder:
+        logits, output = nli_model.run(batch, states=True)
         return logits, output.hidden_states
     if answer:
-        logits, output = judge.run(batch, states=True)
+        logits, output = nli_model.run(batch, states=True)
         return logits, output.encoder_hidden_states
     # The encoder is well under half of the work, and its states say as much as the decoder's.
     with torch.inference_mode():
-        output = judge.network.base_model.get_encoder()(**batch, output_hidden_states=True)
+        output = nli_model.network.base_model.get_encoder()(**batch, output_hidden_states=True)
     return np.full(len(batch["input_ids"]), np.nan), output.hidden_states
 
 

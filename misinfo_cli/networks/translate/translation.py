@@ -9,15 +9,15 @@ from typing import Literal, Protocol
 import pandas as pd
 import regex
 
-from misinfo_cli.core.arguments import strings
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import strings
 from misinfo_cli.io import cache
-from misinfo_cli.io.entities import HASHTAG, LINK, MENTION
-from misinfo_cli.io.language import language_code
-from misinfo_cli.io.posts import TRANSLATED_FROM, is_translated
-from misinfo_cli.io.spool import same_columns
-from misinfo_cli.networks.hub import TRANSLATION_MODEL
-from misinfo_cli.networks.translate.translation_local import LocalTranslator
+from misinfo_cli.io.files.scratch import same_columns
+from misinfo_cli.io.posts.table import TRANSLATED_FROM, is_translated
+from misinfo_cli.networks.encoders.hub import TRANSLATION_MODEL
+from misinfo_cli.networks.translate.local import LocalTranslator
+from misinfo_cli.text.entities import HASHTAG, LINK, MENTION
+from misinfo_cli.text.language import language_code
 from misinfo_cli.text.words import PICTURE
 
 log = logging.getLogger(__name__)
@@ -105,7 +105,7 @@ def translate(
         raise InputError("`languages=` names no language. Give codes such as zh or ru.")
     translator: Translator
     if backend == "google":
-        from misinfo_cli.networks.translate.translation_google import GoogleTranslator
+        from misinfo_cli.networks.translate.google import GoogleTranslator
 
         if model != TRANSLATION_MODEL or prefix:
             raise InputError('`model=` and `prefix=` are for `backend="local"`. Leave them out.')

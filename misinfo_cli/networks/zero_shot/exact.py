@@ -12,7 +12,8 @@ import numpy as np
 
 from misinfo_cli.core.workers import isolated_map, worker_count
 from misinfo_cli.io import cache
-from misinfo_cli.networks import hub, nli, torch_models
+from misinfo_cli.networks.encoders import hub, torch_models
+from misinfo_cli.networks.zero_shot import nli
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ def exact_logits(
     def compute(missing: list[nli.Pair]) -> Iterator[dict[nli.Pair, bytes]]:
         # A batch never mixes posts, so a post's scores can't depend on its neighbours.
         tasks = [list(pairs) for _, pairs in groupby(missing, itemgetter(0))]
-        results = run_judge(partial(_score, folder, bfloat16), tasks, model, jobs)
+        results = run_nli_model(partial(_score, folder, bfloat16), tasks, model, jobs)
         for pairs, logits in zip(tasks, results, strict=True):
             yield dict(zip(pairs, map(bytes, logits.astype("<f4")[:, None]), strict=True))
 
@@ -47,7 +48,7 @@ def exact_logits(
     return np.frombuffer(stored, "<f4").reshape(len(texts), len(phrases))
 
 
-def run_judge(
+def run_nli_model(
     function: partial[tuple[np.ndarray, float]],
     tasks: Sequence[Sequence[nli.Pair]],
     model: str,
@@ -78,6 +79,6 @@ def duration(seconds: float) -> str:
 
 
 def _score(folder: Path, bfloat16: bool, pairs: Sequence[nli.Pair]) -> tuple[np.ndarray, float]:
-    judge = nli.load_judge(folder, bfloat16)
+    nli_model = nli.load_nli_model(folder, bfloat16)
     start = time.perf_counter()
-    return judge.logits(pairs), time.perf_counter() - start
+    return nli_model.logits(pairs), time.perf_counter() - start

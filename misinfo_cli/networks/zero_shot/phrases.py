@@ -7,7 +7,7 @@ from pathlib import Path
 import regex
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.tables import read_list
+from misinfo_cli.io.tables.reader import read_list
 
 #: Plutchik's basic emotions.
 EMOTIONS = ("anger", "fear", "joy", "sadness", "disgust", "surprise", "anticipation", "trust")

@@ -15,7 +15,7 @@ import numpy as np
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.workers import parallel_map
-from misinfo_cli.networks.runtime import open_session
+from misinfo_cli.networks.encoders.runtime import open_session
 
 BUNDLED_STUDENT = Path(__file__).parents[1] / "data" / "student.onnx"
 FORMAT = 1

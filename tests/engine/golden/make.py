@@ -6,9 +6,9 @@ from pathlib import Path
 
 from misinfo_cli import api
 from misinfo_cli.engine.members import EmbeddingMember, NgramMember
-from misinfo_cli.engine.model_file import FORMAT
+from misinfo_cli.engine.model.model import FORMAT
 from misinfo_cli.engine.study import Method
-from misinfo_cli.io.output import write_table
+from misinfo_cli.io.tables.output import write_table
 from misinfo_cli.studies import find_study
 from misinfo_cli.studies.synthetic import event_posts, spreader_posts
 

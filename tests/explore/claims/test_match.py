@@ -6,8 +6,8 @@ import pytest
 
 from misinfo_cli.core.cluster import connected
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.explore.claims import counts, index, match, matcher, search
-from misinfo_cli.networks import hub
+from misinfo_cli.explore.claims import index, match, matcher, search, totals
+from misinfo_cli.networks.encoders import hub
 from tests.tiny_models import tiny_encoder
 
 THEORIES = Path(__file__).parents[3] / "examples" / "claims" / "theories.csv"
@@ -105,8 +105,8 @@ def test_equal_rows_without_id_or_author_each_count(encoded, posts, claims):
 
 
 def test_a_long_list_keeps_the_columns_with_a_match(encoded, posts, claims, monkeypatch):
-    monkeypatch.setattr(counts, "MOST_EMPTY_COLUMNS", 2)
-    monkeypatch.setattr(counts, "_CELLS_A_BATCH", 2)
+    monkeypatch.setattr(totals, "MOST_EMPTY_COLUMNS", 2)
+    monkeypatch.setattr(totals, "_CELLS_A_BATCH", 2)
     table = match(posts, claims, by="user")
     assert table.to_dict("list") == {
         "user": ["ann", "bob", "cy"],

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.hatecrime.trends.store import Store
-from misinfo_cli.io.scratch import scratch_folder
+from misinfo_cli.io.files.scratch import scratch_folder
 from tests.hatecrime.trends import server
 from tests.hatecrime.trends.server import EMPTY, LIMITED, timeline_reply, truth
 

@@ -1,8 +1,8 @@
 import pytest
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.hatecrime.states import STATES, state_code, state_of
 from misinfo_cli.hatecrime.trends.regions import parse_geo
-from misinfo_cli.hatecrime.trends.states import STATES, state_code, state_of
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_regions_never_mix(write):
         ([michigan, plain], None),
         ([download("Detroit MI"), download("Lansing MI")], "US-MI-505"),
     ]:
-        with pytest.raises(InputError, match=r"never mix|not from"):
+        with pytest.raises(InputError, match=r"several regions|not from"):
             read_searches(inputs, geo=geo)
     assert list(read_searches([michigan, plain], geo="MI").table) == ["Michigan", "b"]
 
@@ -172,7 +172,7 @@ def test_a_table_of_several_states(tmp_path):
         "US-CA": [1, 2, 3], "US-MI": [4, 5, 6]
     }  # fmt: skip
     assert read_searches(table, geo="US-MI").table["a"].tolist() == [4, 5, 6]
-    with pytest.raises(InputError, match="never mix"):
+    with pytest.raises(InputError, match="several regions"):
         read_searches(table)
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from misinfo_cli.hatecrime.trends.windows import FIRST_SUNDAY, last_saturday, windows
+from misinfo_cli.hatecrime.trends.queries import FIRST_SUNDAY, last_saturday, windows
 
 
 @given(st.dates(date(2000, 1, 1), date(2030, 1, 1)), st.integers(0, 9000))

@@ -1,0 +1,1 @@
+"""Fit the members, blend them, and fit the familiarity checks."""

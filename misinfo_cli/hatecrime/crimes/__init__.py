@@ -1,0 +1,1 @@
+"""Read incidents or totals, and count them by period."""

@@ -1,0 +1,1 @@
+"""The paper's forecasters, and a Poisson forecast with a backtest."""

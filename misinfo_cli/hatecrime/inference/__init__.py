@@ -1,0 +1,1 @@
+"""The statistical tests: of lagged searches, in a panel, and of an event."""

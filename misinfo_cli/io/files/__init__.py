@@ -1,0 +1,1 @@
+"""Files and archives to read, and safe places to write."""

@@ -1,0 +1,1 @@
+"""Read labels, pool several coders' labels, and join them to posts."""

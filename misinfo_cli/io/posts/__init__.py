@@ -1,0 +1,1 @@
+"""Turn any input into the post table. Commands take their posts from `stream.PostStream`."""

@@ -1,0 +1,1 @@
+"""Find an encoder, and run it in onnxruntime or in torch."""

@@ -1,0 +1,1 @@
+"""Fine-tune an encoder as a classifier. `transformer` is the way in."""

@@ -1,1 +1,0 @@
-"""The parts of fine-tuning. `networks.transformer` is the way in."""
