@@ -5,13 +5,16 @@ An input is a path, a DataFrame, or a list of those. Where a list is taken, so i
 """
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 
+from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import strings
 from misinfo_cli.engine.commands import estimate as _estimate
 from misinfo_cli.engine.commands import evaluate as _evaluate
 from misinfo_cli.engine.commands import explain as _explain
@@ -35,9 +38,11 @@ from misinfo_cli.explore.hashtag_filter import filter_posts
 from misinfo_cli.explore.inspection import Inspection, inspect_posts
 from misinfo_cli.io.files.sources import PathLike
 from misinfo_cli.io.posts.reading import Reading
-from misinfo_cli.io.posts.selection import convert_posts
+from misinfo_cli.io.posts.selection import Selection, read_users
+from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.posts.table import read_posts
 from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.io.tables.values import parse_moment
 from misinfo_cli.networks.encoders.hub import TRANSLATION_MODEL
 from misinfo_cli.networks.translate import translation
 from misinfo_cli.studies import find_study
@@ -364,6 +369,34 @@ def inspect(
     return result
 
 
+def post_batches(
+    inputs: Inputs,
+    reading: Reading | None = None,
+    *,
+    lang: str | Collection[str] = (),
+    start: str | date | None = None,
+    end: str | date | None = None,
+    users: str | Collection[str] | Path = (),
+    contains: str | Collection[str] = (),
+    label: str | None = None,
+) -> Iterator[pd.DataFrame]:
+    """The post table, as `posts convert` writes it. `start` and `end` are included."""
+    reading = reading or Reading()
+    if label is not None and (reading.labels is not None or reading.label_column):
+        raise InputError(
+            "`label=` gives every post one label. Leave out `labels=`, `label_column=`."
+        )
+    selection = Selection(
+        strings(lang),
+        parse_moment(start, "`start=`", reading.date_order) if start else None,
+        parse_moment(end, "`end=`", reading.date_order, last=True) if end else None,
+        read_users(users) if isinstance(users, Path) else strings(users),
+        strings(contains),
+    )
+    batches = PostStream(inputs, reading, selection=selection).table()
+    return batches if label is None else (posts.assign(label=label.strip()) for posts in batches)
+
+
 def translate(
     inputs: Inputs,
     *,
@@ -375,7 +408,7 @@ def translate(
     jobs: int = 0,
 ) -> pd.DataFrame:
     """The post table, with the posts in `languages` put into English."""
-    posts = read_posts(inputs, reading)
+    posts = PostStream(inputs, reading).batches("keep")
     batches = translation.translate(
         posts, backend=backend, model=model, prefix=prefix, languages=languages, jobs=jobs
     )
@@ -392,6 +425,7 @@ def _whole[**P](batches: Callable[P, Iterator[pd.DataFrame]]) -> Callable[P, pd.
 
 features = _whole(feature_batches)
 predict = _whole(prediction_batches)
+convert_posts = _whole(post_batches)
 
 
 def _model(model: Model | PathLike) -> Model:

@@ -1,7 +1,6 @@
 """`misinfo hatecrime`."""
 
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -21,7 +20,6 @@ from misinfo_cli.cli.hatecrime_options import (
     Step,
     WeekStart,
     method,
-    parse_day,
     parse_lags,
 )
 from misinfo_cli.cli.options import OUTPUT, WRITTEN, Jobs, Output, Report, Seed, split
@@ -172,8 +170,8 @@ def test_links(
 def event(
     file: CrimesFile,
     day: Annotated[
-        date,
-        method("The first day that counts as after.", "--date", metavar="DATE", parser=parse_day),
+        str,
+        method("The first day that counts as after.", "--date", metavar="DATE"),
     ],
     options: CrimeOptions,
     out: Output,

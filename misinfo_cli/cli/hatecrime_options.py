@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,14 +15,6 @@ if TYPE_CHECKING:
 
 CHOOSING, METHOD = "Which crimes to count", "Method"
 TRENDS_HELP = "A store, a download from the Trends website, or a table of dates and terms."
-
-
-def parse_day(text: str) -> date:
-    """The date that an option gives."""
-    try:
-        return date(*map(int, text.split("-"))) if text[4:5] == "-" else date.fromisoformat(text)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{text!r} is not a date. Write it as 2019-04-30.") from error
 
 
 def parse_lags(text: str) -> list[int]:
@@ -98,12 +89,8 @@ class CrimeOptions:
     agency: Annotated[
         list[str] | None, _filter("Only this agency, by name or ORI code. Repeatable.")
     ] = None
-    start: Annotated[
-        date | None, _filter("The first day.", "--from", metavar="DATE", parser=parse_day)
-    ] = None
-    end: Annotated[
-        date | None, _filter("The last day.", "--to", metavar="DATE", parser=parse_day)
-    ] = None
+    start: Annotated[str | None, _filter("The first day.", "--from", metavar="DATE")] = None
+    end: Annotated[str | None, _filter("The last day.", "--to", metavar="DATE")] = None
     bias: Annotated[list[str] | None, _filter("Only this bias, such as jewish. Repeatable.")] = None
     offence: Annotated[
         list[str] | None,

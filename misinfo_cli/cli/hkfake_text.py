@@ -34,10 +34,10 @@ def translate(
 ) -> None:
     """Translate Chinese posts into English, keeping the original in original_text."""
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io.posts.table import read_posts
+    from misinfo_cli.io.posts.stream import PostStream
     from misinfo_cli.networks.translate import translation
 
-    posts = read_posts(inputs, columns.reading())
+    posts = PostStream(inputs, columns.reading()).batches("keep")
     languages = ["zh"] if lang is None else split(lang) or []
     english = translation.translate(
         posts, backend=backend, model=model, prefix=prefix, languages=languages, jobs=jobs
@@ -92,11 +92,11 @@ def clouds(
     """Draw word clouds, by label or by language."""
     from misinfo_cli.cli.emit import emit, emit_page
     from misinfo_cli.explore.word_counts import count_words
-    from misinfo_cli.io.posts.table import read_posts
+    from misinfo_cli.io.posts.stream import PostStream
     from misinfo_cli.report.posts.clouds import cloud_page, draw_clouds, save_sheet
 
     grouping = {"both": ["label", "lang"], "none": []}.get(by, [by]) if by else None
-    posts = read_posts(inputs, columns.reading())
+    posts = PostStream(inputs, columns.reading())
     counts = count_words(posts, grouping, most=words, exclude=split(exclude) or ())
     if out.picture or report:
         drawn = draw_clouds(counts, font, seed)

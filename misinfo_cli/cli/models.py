@@ -97,11 +97,11 @@ def distill(
     """
     from misinfo_cli.cli.emit import emit
     from misinfo_cli.io.files.destinations import atomic_path
-    from misinfo_cli.io.posts.table import read_posts
+    from misinfo_cli.io.posts.stream import PostStream
     from misinfo_cli.networks.distill import distill
     from misinfo_cli.networks.zero_shot import phrases
 
-    batches = read_posts(inputs, columns.reading())
+    batches = PostStream(inputs, columns.reading())
     distilled = distill.distill(
         (text for batch in batches for text in batch["text"]),
         phrases.read_phrases(idioms) if idioms else phrases.IDIOMS,

@@ -9,7 +9,7 @@ from misinfo_cli.cli.group import command, new_group
 from misinfo_cli.cli.match import match_posts
 from misinfo_cli.cli.options import Output, Report, split
 from misinfo_cli.cli.reading import Columns, Inputs
-from misinfo_cli.core.errors import InputError, with_flags
+from misinfo_cli.core.errors import with_flags
 
 app = new_group("Convert and check post exports, and match them with known claims.")
 
@@ -45,19 +45,22 @@ def convert(
     ] = None,
 ) -> None:
     """Turn any export into the post table."""
+    from misinfo_cli.api import post_batches
     from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io.posts import selection
 
-    if label is not None and (columns.labels or columns.label_column):
-        raise InputError("--label gives every post one label. Leave out --labels, --label-column.")
-    wanted = selection.Selection(
-        split(lang) or (),
-        selection.parse_moment(start, "--from", columns.date_order),
-        selection.parse_moment(end, "--to", columns.date_order, last=True),
-        selection.read_users(users) if users else (),
-        split(contains) or (),
+    emit(
+        post_batches(
+            inputs,
+            columns.reading(),
+            lang=split(lang) or (),
+            start=start,
+            end=end,
+            users=users or (),
+            contains=split(contains) or (),
+            label=label,
+        ),
+        out,
     )
-    emit(selection.convert(inputs, columns.reading(), wanted, label), out)
 
 
 @command(app)

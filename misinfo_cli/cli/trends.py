@@ -2,7 +2,6 @@
 
 import shutil
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,7 +9,7 @@ from typer import Argument, Option
 
 from misinfo_cli.cli.console import log
 from misinfo_cli.cli.group import command, new_group
-from misinfo_cli.cli.hatecrime_options import AbsentAsZero, parse_day
+from misinfo_cli.cli.hatecrime_options import AbsentAsZero
 from misinfo_cli.cli.options import DateOrder, Output, split
 from misinfo_cli.core.errors import InputError
 
@@ -27,12 +26,10 @@ StorePath = Annotated[Path, Option("--store", metavar="DIR", help="The store's f
 @dataclass(frozen=True)
 class _Span:
     start: Annotated[
-        date | None,
-        Option("--from", metavar="DATE", parser=parse_day, help="Start with this week."),
+        str | None,
+        Option("--from", metavar="DATE", help="Start with this week."),
     ] = None
-    end: Annotated[
-        date | None, Option("--to", metavar="DATE", parser=parse_day, help="End with this week.")
-    ] = None
+    end: Annotated[str | None, Option("--to", metavar="DATE", help="End with this week.")] = None
 
 
 @dataclass(frozen=True)

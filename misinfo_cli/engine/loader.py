@@ -13,28 +13,27 @@ from misinfo_cli.core.progress import track
 from misinfo_cli.engine.data.chunks import chunks
 from misinfo_cli.engine.data.fingerprints import read_fingerprints
 from misinfo_cli.engine.data.units import (
+    CONFLICT,
     NOT_ENGLISH,
     PostFilter,
     Unit,
     Units,
     gather,
     join,
-    merge_duplicates,
-    report_drops,
 )
 from misinfo_cli.engine.fitting import plans
 from misinfo_cli.engine.fitting.plans import Options
 from misinfo_cli.engine.study import Study
 from misinfo_cli.io.labels.reader import tidy
-from misinfo_cli.io.posts.batches import Batch, read_cells
-from misinfo_cli.io.posts.periods import keyed_batches
+from misinfo_cli.io.posts.batches import Batch
+from misinfo_cli.io.posts.duplicates import DUPLICATE, TWO_LABELS, flag_duplicates, merge_labels
 from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.stream import GROUP, PostStream, report_drops
 from misinfo_cli.io.posts.table import (
     TRANSLATED_FROM,
     has_text,
     is_translated,
     label_join,
-    to_posts,
 )
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import choose_column, find_column, plain, require_column
@@ -47,10 +46,11 @@ log = logging.getLogger(__name__)
 #: Fewer authors with posts of several classes are taken for slips in authors' labels.
 _MIXED_AUTHORS = 0.1
 _OWN = ["id", "user", "time", "lang", "text", "is_repost", "label"]
-_RENAMED = {"text": names.TEXT, "user": names.USER, "time": names.TIME, "lang": names.LANG}
-_RENAMED |= {"id": names.POST_ID, "handle": names.HANDLE, "label": names.LABEL}
 #: The columns of a `features` table that are never features; pandas' index is `column_1`.
 _NOT_FEATURES = ("label", "fingerprint", TRANSLATED_FROM, "column_1")
+_FEATURE = "feature:"
+#: In a `features` table, the digest stands for the text.
+_SAME_ROW = ("id", "digest")
 
 
 class Loader:
@@ -66,14 +66,12 @@ class Loader:
         by: str | None = None,
         jobs: int = 0,
     ) -> None:
-        self.study, self.reading, self.jobs = study, reading or Reading(), jobs
-        self.keep, self.by = keep, by
-        #: The start of the post table with all its columns, once it has been read.
-        self.head = pd.DataFrame()
-        batches = read_cells(inputs, self.reading)
-        if (first := next(batches, None)) is None:
+        self.study, self.jobs = study, jobs
+        self.stream = PostStream(inputs, reading, keep=keep, by=by)
+        self.reading, self.keep, self.by = self.stream.reading, keep, by
+        if (first := next(self.stream.cells, None)) is None:
             raise InputError("The input holds no posts.")
-        self._batches = chain([first], batches)
+        self.stream.cells = chain([first], self.stream.cells)
         #: If the input is a `features` table: the study's groups in it, and what its rows are.
         self.table_groups, self.table_unit = self._recognise(first)
 
@@ -81,35 +79,35 @@ class Loader:
     def is_table(self) -> bool:
         return bool(self.table_groups)
 
-    def posts(self, kind: Unit) -> Iterator[pd.DataFrame]:
+    def posts(self, kind: Unit, every_row: bool = False) -> Iterator[pd.DataFrame]:
         """Batches of what units need of the post table. `kind` is what labels likely name."""
-        batches = to_posts(self._batches, self.reading, authors=kind == "author")
-        keyed = keyed_batches(batches, self.by) if self.by else ((each, "") for each in batches)
-        unseen, rows = set(self.keep), 0
-        for batch, groups in track(keyed, "Reading posts"):
-            self.head = self.head if len(self.head) else batch.head(1000)
+        batches = self.stream.batches("flag" if every_row else "drop", authors=kind == "author")
+        for batch in track(batches, "Reading posts"):
             posts = batch[_OWN].assign(
                 time=batch["time"].dt.tz_localize(None),
                 english=batch["lang"].isin(["en", UNKNOWN]) | is_translated(batch),
                 chosen=batch.get("chosen", ""),
-                group=groups,
+                group=batch[GROUP] if self.by else "",
+                **_as_units_have_them(batch),
             )
+            kept = self.stream.kept(batch)
             for place, name in enumerate(self.keep):
-                if found := _kept_column(list(batch.columns), name):
-                    unseen.discard(name)
-                posts[f"kept_{place}"] = as_text(batch[found]).to_pandas().array if found else ""
-            rows += len(posts)
+                posts[f"kept_{place}"] = as_text(kept[name]).to_pandas().array
             yield posts
-        for name in unseen:
-            require_column(self.head.columns, [name], "The input", "`keep=`")
-        if not rows:
+        if self.stream.head.empty:
             raise InputError("The input holds no posts.")
 
-    def units(self, kind: Unit, post_filter: PostFilter) -> Iterator[Units]:
-        """Chunks of whole units, in the order of their first posts."""
+    def units(
+        self, kind: Unit, post_filter: PostFilter, every_row: bool = False
+    ) -> Iterator[Units]:
+        """Chunks of whole units, in the order of their first posts.
+
+        With `every_row`, a duplicate that would be a unit stays, and is marked in `duplicate`.
+        """
         if self.is_table:
-            return (_filter_table(units, post_filter) for units in self._table_units())
-        return self.gather(chunks(self.posts(kind), kind), kind, post_filter)
+            return (_filter_table(units, post_filter) for units in self._table_units(every_row))
+        posts = self.posts(kind, every_row and kind == "post")
+        return self.gather(chunks(posts, kind), kind, post_filter)
 
     def read(self, per_post: bool | None, options: Options) -> Unit:
         """Hold the whole input for `select`, and say what its units are."""
@@ -127,11 +125,7 @@ class Loader:
         """All the units, after `read`."""
         if self.is_table:
             return _filter_table(self._table, post_filter)
-        posts, dropped = self._posts, Counter[str]()
-        if kind == "post":
-            posts = merge_duplicates(posts, dropped)
-            report_drops("Left out", "post", dropped)
-        [units] = self.gather([posts], kind, post_filter)
+        [units] = self.gather([self._posts], kind, post_filter)
         return units
 
     def _why_posts(self, options: Options) -> str:
@@ -176,16 +170,29 @@ class Loader:
                 return set(found), "post" if "user" in present else kind
         return set(), self.study.unit
 
-    def _table_units(self) -> Iterator[Units]:
+    def _table_units(self, every_row: bool = False) -> Iterator[Units]:
         if self.by:
             raise InputError("`by=` needs posts, not a table of features.")
+        batches = flag_duplicates(self._table_rows(), _SAME_ROW)
+        for rows in batches if every_row else merge_labels(batches, _SAME_ROW):
+            if not every_row:
+                rows = self.stream.drop(rows, rows.pop(DUPLICATE), "duplicates")
+            rows = rows.assign(**_as_units_have_them(rows))
+            named = [name for name in rows if name.startswith(_FEATURE)]
+            features = rows[named].rename(columns=lambda name: name.removeprefix(_FEATURE))
+            table = rows.drop(columns=[*named, DUPLICATE, TWO_LABELS], errors="ignore")
+            posts = pd.DataFrame({"unit": [], "id": [], "text": pd.Series([], dtype="str")})
+            yield Units(self.table_unit, table, posts, features, self.jobs)
+        report_drops("Left out", self.table_unit, self.stream.left_out)
+
+    def _table_rows(self) -> Iterator[pd.DataFrame]:
+        """Batches of the units' table, with their features beside them under a prefix."""
         labels = label_join(self.reading, self.table_unit == "author")
-        for batch in self._batches:
+        for batch in self.stream.cells:
             table, features = self._read_table(batch, None if labels else self.reading.label_column)
             table = labels.join(table) if labels else table
             table["label"] = tidy(table["label"], self.reading.label_map)
-            posts = pd.DataFrame({"unit": [], "id": [], "text": pd.Series([], dtype="str")})
-            yield Units(self.table_unit, table, posts, features, self.jobs)
+            yield pd.concat([table, features.add_prefix(_FEATURE)], axis=1)
         if labels:
             labels.report()
 
@@ -220,6 +227,12 @@ class Loader:
         return table.assign(note="", group=""), features
 
 
+def _as_units_have_them(rows: pd.DataFrame) -> dict[str, pd.Series | bool]:
+    """What the stream found of duplicates: `duplicate`, and `CONFLICT` in `label`."""
+    label = rows["label"].mask(rows[TWO_LABELS], CONFLICT) if TWO_LABELS in rows else rows["label"]
+    return {"label": label, "duplicate": rows.get(DUPLICATE, False)}
+
+
 def _filter_table(units: Units, post_filter: PostFilter) -> Units:
     table = units.table
     if units.kind == "author":
@@ -227,12 +240,6 @@ def _filter_table(units: Units, post_filter: PostFilter) -> Units:
     else:
         unfit, note = ~table["english"] & post_filter.english_only, NOT_ENGLISH
     return units.assign(note=table["note"].mask(unfit, note))
-
-
-def _kept_column(columns: Sequence[str], name: str) -> str | None:
-    """The post table has its own names for the columns that it recognised."""
-    own = [column for column, known in _RENAMED.items() if find_column([name], known)]
-    return find_column(columns, [name, *reversed(own)])
 
 
 def _is_numeric(cells: pd.Series) -> bool:

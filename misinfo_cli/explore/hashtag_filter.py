@@ -22,18 +22,20 @@ import pyarrow.compute as pc
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import strings
 from misinfo_cli.io import exports
-from misinfo_cli.io.files.scratch import Spool, Ticket, same_columns
+from misinfo_cli.io.files.scratch import Spool, Ticket
 from misinfo_cli.io.files.sources import PathLike
 from misinfo_cli.io.posts.batches import Batch, read_cells, roles_of
 from misinfo_cli.io.posts.conversion import post_texts
+from misinfo_cli.io.posts.duplicates import Duplicates
 from misinfo_cli.io.posts.hashtags import listed_tags, lists_tags, tag_keys, written_tags
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.selection import Selection
-from misinfo_cli.io.posts.table import to_posts
+from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column
 from misinfo_cli.io.tables.delimited import unpack
 from misinfo_cli.io.tables.header import BATCH_ROWS
+from misinfo_cli.io.tables.profile import ABSENT
 from misinfo_cli.io.tables.reader import Inputs, read_list
 from misinfo_cli.io.tables.values import as_text
 
@@ -137,6 +139,8 @@ class HashtagFilter:
     exclude: Collection[str] = ()
     expand: bool = True
     _with_seed: Counter[str] = field(default_factory=Counter, init=False)
+    #: The part of `_with_seed` that is in duplicates.
+    _repeated: Counter[str] = field(default_factory=Counter, init=False)
     _in_all: Counter[str] = field(default_factory=Counter, init=False)
     _posts: Counter[str] = field(default_factory=Counter, init=False)
 
@@ -150,20 +154,24 @@ class HashtagFilter:
         self, inputs: Inputs, reading: Reading | None = None, languages: Collection[str] = ()
     ) -> Iterator[pd.DataFrame]:
         """The kept posts, in batches of the post table. Posts in any language are counted."""
-        reading, selection = reading or Reading(), Selection(languages)
-        for counter in (self._with_seed, self._in_all, self._posts):
+        stream = PostStream(inputs, reading, selection=Selection(languages))
+        for counter in (self._with_seed, self._repeated, self._in_all, self._posts):
             counter.clear()
+        reading, duplicates = stream.reading, Duplicates()
         with Spool() as spool:
-            batches = read_cells(inputs, reading, partial(_tag_column, reading=reading))
-            tickets = [(batch.name, *self._count(batch, reading, spool)) for batch in batches]
-            kept = to_posts(_joined(self._keep(tickets, spool)), reading)
-            yield from same_columns(selection.apply(kept))
+            batches = read_cells(stream.inputs, reading, partial(_tag_column, reading=reading))
+            tickets = [
+                (batch.name, *self._count(batch, reading, duplicates, spool)) for batch in batches
+            ]
+            stream.cells = _joined(self._keep(tickets, spool, stream.left_out))
+            yield from stream.table()
 
     def hashtags(self) -> pd.DataFrame:
         """The seeds and every hashtag seen with one, the commonest first.
 
         `count` is its posts that have a seed, `posts` all its posts, and `lift` how many times
-        likelier it is in a post with a seed than in any post.
+        likelier it is in a post with a seed than in any post. Only posts with a seed are parsed
+        far enough to tell duplicates, so `count` leaves them out, and the other two are of rows.
         """
         tags = sorted(self._with_seed.keys() | self._seeds)
         counts = {"count": self._with_seed, "posts": self._in_all}
@@ -172,21 +180,32 @@ class HashtagFilter:
         )
         seeded_share = self._posts["seeded"] / max(1, self._posts["read"])
         table["lift"] = (table["count"] / table["posts"] / seeded_share).round(2)
+        table["count"] -= [self._repeated[tag] for tag in tags]
         table["seed"] = table["hashtag"].isin(self._seeds)
         table["kept"] = table["hashtag"].isin(self._wanted())
         return table.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
-    def _count(self, batch: Batch, reading: Reading, spool: Spool) -> tuple[Ticket, Ticket]:
+    def _count(
+        self, batch: Batch, reading: Reading, duplicates: Duplicates, spool: Spool
+    ) -> tuple[Ticket, Ticket]:
         cells = batch.cells
         spaced = _hashtags(batch, reading)
         tagged = spaced.index.to_numpy()
         tags = _Tags.of(spaced)
         seeded = tags.carrying(_array(self._seeds))
         self._with_seed.update(tags.counts_in(seeded))
+        if len(seeded) and (roles := roles_of(batch, reading)).id:
+            parsed = replace(batch, cells=unpack(cells.take(tagged[seeded])))
+            ids = exports.adapt_table(parsed.cells)[roles.id].str.strip()
+            posts = pd.DataFrame({"id": ids.array, "text": post_texts(parsed, roles).array})
+            repeated = duplicates.find(posts) & ~posts["id"].isin(ABSENT).to_numpy()
+            self._repeated.update(tags.counts_in(seeded[repeated]))
         self._posts.update(read=len(cells), tagged=len(tagged), seeded=len(seeded))
         return spool.put(tags), spool.put(replace(batch, cells=cells.take(tagged)))
 
-    def _keep(self, tickets: list[tuple[str, Ticket, Ticket]], spool: Spool) -> Iterator[Batch]:
+    def _keep(
+        self, tickets: list[tuple[str, Ticket, Ticket]], spool: Spool, left_out: Counter[str]
+    ) -> Iterator[Batch]:
         wanted, seen, file = _array(self._wanted()), _array(self._with_seed), None
         for name, tags_ticket, batch_ticket in tickets:
             tags = spool.get(tags_ticket)
@@ -197,20 +216,27 @@ class HashtagFilter:
             if len(rows) or name != file:
                 batch, file = spool.get(batch_ticket), name
                 yield replace(batch, cells=batch.cells.take(rows))
+        left_out["without a hashtag"] = self._posts["read"] - self._posts["tagged"]
+        left_out["with only other hashtags"] = self._posts["tagged"] - self._posts["kept"]
         self._report(self._wanted() - self._seeds)
 
     def _wanted(self) -> set[str]:
-        often = {tag for tag, count in self._with_seed.items() if count > self.threshold}
+        often = {
+            tag
+            for tag, count in (self._with_seed - self._repeated).items()
+            if count > self.threshold
+        }
         return self._seeds | (often - self._excluded if self.expand else set())
 
     def _report(self, added: set[str]) -> None:
-        read, tagged, seeded, kept = (self._posts[n] for n in ("read", "tagged", "seeded", "kept"))
-        log.info(
-            f"The hashtags keep {kept:,} of {read:,} posts, {seeded:,} of them by a seed; left out "
-            f"{read - tagged:,} without a hashtag and {tagged - kept:,} with only other hashtags."
-        )
+        read, seeded, kept = (self._posts[name] for name in ("read", "seeded", "kept"))
+        log.info(f"The hashtags keep {kept:,} of {read:,} posts, {seeded:,} of them by a seed.")
         barred = self._seeds | self._excluded
-        others = [(tag, n) for tag, n in self._with_seed.most_common() if tag not in barred]
+        others = [
+            (tag, n)
+            for tag, n in (self._with_seed - self._repeated).most_common()
+            if tag not in barred
+        ]
         if not seeded:
             log.warning("No post carries a seed, so the highest count is 0. Check `seeds=`.")
         elif added:

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.labels.reader import is_damaged, no_labels_hint
+from misinfo_cli.io.posts.duplicates import DUPLICATE
 from misinfo_cli.io.posts.reading import Reading
-from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables.header import BATCH_ROWS
 from misinfo_cli.io.tables.reader import Inputs
 from misinfo_cli.text.copies import copy_groups
@@ -50,7 +51,7 @@ def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
     written = read[~(texts.str.isspace() | (texts == ""))[read["text"]]]
     conflicts = _conflicts(written[written["label"] != ""], texts)
 
-    posts = written.drop_duplicates(["id", "text"])
+    posts = written[~written[DUPLICATE]]
     pa.default_memory_pool().release_unused()
     posts = posts.assign(copy=copy_groups(texts.array)[posts["text"]])
     labelled = posts[posts["label"] != ""]
@@ -74,16 +75,18 @@ def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
 
 def _read(inputs: Inputs, reading: Reading | None) -> tuple[pd.DataFrame, pd.Index, str]:
     """The posts, in which a number stands for each text; the texts; and where labels may be."""
-    hint, batches = "", list[pd.DataFrame]()
-    for batch in read_posts(inputs, reading):
-        hint = hint if batches else no_labels_hint(batch)
-        batches.append(batch[["id", "user", "time", "lang", "text", "is_repost", "label"]])
-    read = pd.concat(batches, ignore_index=True)
+    stream = PostStream(inputs, reading)
+    wanted = ["id", "user", "time", "lang", "text", "is_repost", "label", DUPLICATE]
+    read = pd.concat((batch[wanted] for batch in stream.batches("flag")), ignore_index=True)
     if read.empty:
         raise InputError("The input holds no posts.")
     pa.default_memory_pool().release_unused()
     numbers, texts = pd.factorize(read["text"])
-    return read.assign(length=read["text"].str.len(), text=numbers), texts, hint
+    return (
+        read.assign(length=read["text"].str.len(), text=numbers),
+        texts,
+        no_labels_hint(stream.head),
+    )
 
 
 def _conflicts(labelled: pd.DataFrame, texts: pd.Index) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import regex
 import rjieba
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.text.entities import strip_entities
 from misinfo_cli.text.stop_words import is_stop_word
 from misinfo_cli.text.words import WORD, plain_text
@@ -26,7 +27,7 @@ _ALSO_STOP = frozenset("""
 
 
 def count_words(
-    batches: Iterable[pd.DataFrame],
+    stream: PostStream,
     by: Sequence[str] | None = None,
     *,
     most: int = 400,
@@ -38,7 +39,8 @@ def count_words(
     """
     unwanted = {word.lower() for word in exclude}
     counted: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for posts in batches:
+    for posts in stream:
+        posts = stream.drop(posts, posts["text"].str.strip() == "", "without text")
         for label, lang, text in zip(posts["label"], posts["lang"], posts["text"], strict=True):
             counted[label, lang].update(content_words(text, lang))
     labelled = any(label for label, _ in counted)

@@ -13,6 +13,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.hatecrime.steps import period_ends, step_of
 from misinfo_cli.io.files.sources import PathLike, Source
 from misinfo_cli.io.files.unpacking import find_sources
+from misinfo_cli.io.tables.values import parse_day
 
 type Item = PathLike | pd.Series | pd.DataFrame
 #: A path, a Series or a DataFrame, or a list of them.
@@ -47,22 +48,13 @@ def sources(data: Sequence[Item], values: str) -> Iterator[Source]:
             yield from find_sources([item])
 
 
-def as_day(day: date | str) -> pd.Timestamp:
-    """A date, or one written as 2019-04-30."""
-    try:
-        return pd.Timestamp(date.fromisoformat(day.strip()) if isinstance(day, str) else day).floor(
-            "D"
-        )
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{day!r} is not a date. Write it as 2019-04-30.") from error
-
-
 def excluded(index: pd.Index, spans: Sequence[Span] | str) -> np.ndarray:
     """True for the periods that touch any of the spans."""
     touched, ends = np.zeros(len(index), bool), period_ends(index, step_of(index))
     for span in [spans] if isinstance(spans, str) else spans:
         days = re.split(r"\.\.|:|\bto\b", span, maxsplit=1) if isinstance(span, str) else span
-        first, last = map(as_day, (days, days) if isinstance(days, date) else (days[0], days[-1]))
+        days = (days,) if isinstance(days, date) else days
+        first, last = parse_day(days[0], "`exclude=`"), parse_day(days[-1], "`exclude=`", last=True)
         if first > last:
             raise InputError(f"The span to exclude ends on {last:%Y-%m-%d}, before it starts.")
         touched |= (index <= last) & (ends > first.to_datetime64())
@@ -85,3 +77,14 @@ def _as_source(table: pd.Series | pd.DataFrame, values: str) -> Source:
         table = table.reset_index(allow_duplicates=True)
     text = table.to_csv(index=False).encode()
     return Source(name, lambda: io.BytesIO(text), len(text))
+
+
+def parse_span(
+    start: date | str | None, end: date | str | None, order: str | None = None
+) -> tuple[pd.Timestamp | None, pd.Timestamp | None]:
+    """The first and the last day that `start=` and `end=` give."""
+    first = parse_day(start, "`start=`", order) if start else None
+    last = parse_day(end, "`end=`", order, last=True) if end else None
+    if first and last and first > last:
+        raise InputError(f"`start=` {first:%Y-%m-%d} is after `end=` {last:%Y-%m-%d}.")
+    return first, last

@@ -54,7 +54,7 @@ import sys
 from misinfo_cli import api
 from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.studies.synthetic import conspiracy_posts
-from misinfo_cli.networks.torch_models import device_name
+from misinfo_cli.networks.encoders.torch_models import device_name
 api.train(api.CONSPIRACY, conspiracy_posts(authors=10, posts=10), method="paper", jobs=1)
 loaded = lambda _: [name in sys.modules for name in ("torch", "lightgbm")]
 print(*isolated_map(loaded, [0]))  # the tagger needs neither

@@ -68,15 +68,18 @@ def test_an_authors_sheet_goes_back_in(misinfo, save, tmp_path):
 
 
 @pytest.mark.parametrize("share", [0.05, 0.4])
-def test_the_estimate_is_nearer_than_counting_verdicts(model, share):
+def test_the_interval_is_narrow_and_holds_the_true_share(model, share):
     posts = collection(2, 2500, share)
-    truth, [row] = (
-        (posts["label"] == "fake").mean(),
-        api.estimate("hkfake", model, posts).to_dict("records"),
-    )
-    counted = (api.predict("hkfake", model, posts)["prediction"] == "fake").mean()
+    truth = (posts["label"] == "fake").mean()
+    [row] = api.estimate("hkfake", model, posts).to_dict("records")
     assert row["share_low"] < truth < row["share_high"] < truth + 0.08
-    assert share > 0.1 or abs(row["share"] - truth) < abs(counted - truth) / 2
+
+
+def test_the_estimate_of_a_rare_class_is_nearer_than_counting_verdicts(model):
+    posts = collection(2, 2500, 0.05)
+    truth = (posts["label"] == "fake").mean()
+    counted = (api.predict("hkfake", model, posts)["prediction"] == "fake").mean()
+    assert abs(api.estimate("hkfake", model, posts)["share"][0] - truth) < abs(counted - truth) / 2
 
 
 def test_by_week_hides_no_gap(misinfo, save, model, tmp_path):

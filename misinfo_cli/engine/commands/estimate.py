@@ -12,7 +12,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted
 from misinfo_cli.engine.data.classes import positive_label
 from misinfo_cli.engine.data.training_set import RANDOM
-from misinfo_cli.engine.data.units import CONFLICT, report_drops
+from misinfo_cli.engine.data.units import CONFLICT
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model.model import Model
 from misinfo_cli.engine.model.shares import (
@@ -24,6 +24,7 @@ from misinfo_cli.engine.model.shares import (
 from misinfo_cli.engine.model.summary import accounts, describe_familiar
 from misinfo_cli.engine.model.verdicts import TRAINED_ON, Decision, verdict_chunks
 from misinfo_cli.io.posts.periods import all_periods, period_named
+from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.learn.quantification import ClusteredSample, prediction_powered_share
 
 log = logging.getLogger(__name__)
@@ -81,9 +82,9 @@ def estimate(model: Model, loader: Loader, positive: str | None = None) -> Estim
         )
         rows = {key: row(part) for key, part in units[units["group"] != ""].groupby("group")}
         table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-        if period := period_named(by):
+        if period_named(by):
             table = table.reindex(all_periods(rows, by)).fillna({"n": 0, "unlike": 0})
-        table = table.astype({"n": int, "unlike": int}).reset_index(names=period or by)
+        table = table.astype({"n": int, "unlike": int}).reset_index(names=period_named(by) or by)
     return Estimate(table, overall, model.labels[target], by, len(labelled), familiar)
 
 

@@ -28,6 +28,7 @@ from misinfo_cli.engine.study import Study, choose
 from misinfo_cli.io.labels.reader import no_labels_hint
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.io.tables.values import parse_moment
 from misinfo_cli.learn.calibration import softmax
 
 log = logging.getLogger(__name__)
@@ -112,7 +113,7 @@ def evaluate(
     for plan in plans:
         if plan.post_filter not in sets:
             units = _units(loader, tested, kind, plan.post_filter, test_from)
-            hint, least = no_labels_hint(loader.head), max(folds, 4)
+            hint, least = no_labels_hint(loader.stream.head), max(folds, 4)
             sets[plan.post_filter] = training_sets(units, positive, study.by_language, least, hint)
         for data in sets[plan.post_filter]:
             if (key := (plan.post_filter, data.lang, paper and plan.method)) not in made:
@@ -144,7 +145,10 @@ def _units(
         return join([units, tested.select(kind, keeps).assign(group=designs.TEST)])
     if test_from:
         latest = units.posts["time"].groupby(units.owners).max().reindex(units.table.index)
-        units = units.assign(group=designs.from_date(latest, test_from))
+        if latest.isna().all():
+            raise InputError("`test_from=` needs posts with times. Give `time_column=`.")
+        start = parse_moment(test_from, "`test_from=`", loader.reading.date_order)
+        units = units.assign(group=np.where(latest >= start.tz_localize(None), designs.TEST, ""))
         return units.assign(note=units.table["note"].mask(latest.isna(), "without a time"))
     return units
 

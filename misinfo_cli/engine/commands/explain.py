@@ -17,7 +17,7 @@ from misinfo_cli.engine.model.summary import Summary
 from misinfo_cli.engine.model.verdicts import predict_units, read_chunks
 from misinfo_cli.features.wording import describe_value
 from misinfo_cli.io.posts.reading import Reading
-from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables.reader import Inputs
 from misinfo_cli.text import highlights, ngrams
 from misinfo_cli.text.entities import strip_entities
@@ -44,7 +44,7 @@ class LabelledExamples:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         parts = (
-            b.loc[b["label"] != "", ["id", "label", "text"]] for b in read_posts(inputs, reading)
+            b.loc[b["label"] != "", ["id", "label", "text"]] for b in PostStream(inputs, reading)
         )
         self.posts = pd.concat(parts, ignore_index=True)
         if self.posts.empty:

@@ -10,11 +10,11 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.progress import track
 from misinfo_cli.engine.data.chunks import chunks
 from misinfo_cli.engine.data.fingerprints import write_fingerprints
-from misinfo_cli.engine.data.units import CONFLICT, PostFilter, Units, gather, report_drops
+from misinfo_cli.engine.data.units import CONFLICT, PostFilter, Units, gather
 from misinfo_cli.engine.fitting.plans import Options, chosen_groups, families, post_filter
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.io.files.scratch import Spool
-from misinfo_cli.io.posts.ids import SeenHashes
+from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.io.posts.table import TRANSLATED_FROM
 from misinfo_cli.text.language import UNKNOWN
 
@@ -32,9 +32,7 @@ def feature_batches(loader: Loader, options: Options, per_post: bool) -> Iterato
 
     with Spool() as spool:
         parts = chunks(_note_columns(loader.posts(study.unit), per_post, found), study.unit)
-        tickets = [
-            spool.put(posts) for posts in (_distinct(parts) if study.unit == "post" else parts)
-        ]
+        tickets = list(map(spool.put, parts))
 
         def quietly() -> Iterator[Units]:
             for posts in map(spool.get, tickets):
@@ -57,6 +55,9 @@ def feature_batches(loader: Loader, options: Options, per_post: bool) -> Iterato
             yield _with_keys(_as_posts(units) if per_post else units, tables, found)
     if study.unit == "post" or not per_post:
         report_drops("Left out", study.unit, unjudged)
+    report_drops(
+        "Left the label empty for", "row", Counter({"with conflicting labels": found[CONFLICT]})
+    )
 
 
 def _post_filter(loader: Loader, options: Options, per_post: bool) -> PostFilter:
@@ -82,16 +83,6 @@ def _note_columns(
         yield posts.assign(user=posts["user"].mask(alone, posts["id"]))
 
 
-def _distinct(parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    seen, dropped = SeenHashes(), 0
-    for posts in parts:
-        hashes = pd.util.hash_pandas_object(posts[["id", "user", "text", "label"]], index=False)
-        fresh = seen.count_earlier(hashes.to_numpy()) == 0
-        dropped += int((~fresh).sum())
-        yield posts[fresh]
-    report_drops("Left out", "post", Counter(duplicates=dropped))
-
-
 def _translated(posts: pd.DataFrame) -> pd.Series:
     return posts["english"] & ~posts["lang"].isin(["en", UNKNOWN])
 
@@ -102,6 +93,7 @@ def _as_posts(units: Units) -> Units:
 
 def _with_keys(units: Units, features: list[pd.DataFrame], found: Counter[str]) -> pd.DataFrame:
     table = units.table
+    found[CONFLICT] += int((table["label"] == CONFLICT).sum())
     first = table[["id", "label"] if found["label"] else ["id"]].replace(CONFLICT, "")
     last = table[["lang"]].assign(fingerprint=pd.Series(write_fingerprints(units), dtype="str"))
     if units.kind == "post":

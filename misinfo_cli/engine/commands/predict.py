@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.engine.data.units import CONFLICT, report_drops
+from misinfo_cli.engine.data.units import CONFLICT
 from misinfo_cli.engine.fitting.familiarity import UNLIKE
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model.model import Model
 from misinfo_cli.engine.model.summary import Summary
 from misinfo_cli.engine.model.verdicts import Decision, decide, probability_columns, verdict_chunks
+from misinfo_cli.io.posts.stream import report_drops
 
 COLUMNS = ("id", "prediction", "probability", "note")
 
@@ -22,9 +23,11 @@ def prediction_batches(
 ) -> Iterator[pd.DataFrame]:
     """`COLUMNS`, then what the loader keeps. Every unit has its row. `summary` sees them all."""
     model, decision = summary.model, summary.decision
-    batches: Iterable[pd.DataFrame] = map(summary.add, verdict_chunks(model, loader, decision))
+    by_user = by_user and model.unit == "post"
+    chunks = verdict_chunks(model, loader, decision, every_row=not by_user)
+    batches: Iterable[pd.DataFrame] = map(summary.add, chunks)
     columns = [*COLUMNS, *(probability_columns(model.labels) if len(model.labels) > 2 else [])]
-    if by_user and model.unit == "post":
+    if by_user:
         batches = [_by_user(batches, model, decision)]
         columns += ["posts", "positive_share"] if len(model.labels) == 2 else ["posts"]
     if ranked:

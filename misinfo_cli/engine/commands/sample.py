@@ -12,10 +12,11 @@ from misinfo_cli.engine.data.classes import to_targets
 from misinfo_cli.engine.data.fingerprints import Signatures
 from misinfo_cli.engine.data.folds import Splitter
 from misinfo_cli.engine.data.training_set import RANDOM, SIMILARITY
-from misinfo_cli.engine.data.units import CONFLICT, Units, report_drops
+from misinfo_cli.engine.data.units import CONFLICT, Units
 from misinfo_cli.engine.fitting.plans import Options, post_filter
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members.ngrams import NgramMember
+from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.learn.calibration import one_vs_rest
 from misinfo_cli.learn.metrics import roc_auc
 from misinfo_cli.text.copies import similar_groups

@@ -12,10 +12,10 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.engine.commands.evaluation import confusion_matrix, say_confusion
 from misinfo_cli.engine.data.classes import find_classes, positive_label, to_targets
-from misinfo_cli.engine.data.units import report_drops
 from misinfo_cli.engine.model.verdicts import TRAINED_ON, probability_columns
 from misinfo_cli.io.labels.reader import as_key, read_labelled, tidy
 from misinfo_cli.io.posts.reading import Reading
+from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.io.posts.table import read_truth
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column, require_column
@@ -126,6 +126,7 @@ def _read_predictions(inputs: Inputs, label_map: Mapping[str, str] | None) -> pd
         {
             "key": as_key(table[key]),
             "verdict": tidy(table["label"], label_map),
+            "repeated": table.duplicated(),
             "trained_on": table.get("note", "") == TRAINED_ON,
             "probability": parse_numbers(table[single], name) if single else np.nan,
             **{column.lower(): parse_numbers(table[column], name) for column in each},
@@ -159,7 +160,11 @@ def _match(guesses: pd.DataFrame, known: pd.DataFrame, where: str) -> pd.DataFra
     truth = truth[keys.isin(asked).to_numpy()]
     spellings = truth["label"].str.lower().groupby(truth["key"].to_numpy()).nunique()
     if (spellings <= 1).all():
-        return guesses.merge(truth.drop_duplicates("key"), how="left", on="key")
+        # `predict` gives a duplicate a row of its own, which must not be scored twice.
+        report_drops("Left out", "prediction", Counter(duplicates=int(guesses["repeated"].sum())))
+        return guesses[~guesses["repeated"]].merge(
+            truth.drop_duplicates("key"), how="left", on="key"
+        )
     # Files that each number their posts from 1 repeat ids; then the order tells them apart.
     guesses, truth = (t.assign(turn=t.groupby("key").cumcount().array) for t in (guesses, truth))
     if (

@@ -66,7 +66,7 @@ def train(
         study, methods, classifiers, options, kind, table_groups=loader.table_groups, paper=paper
     )
     units = loader.select(kind, plan.post_filter)
-    hint = no_labels_hint(loader.head)
+    hint = no_labels_hint(loader.stream.head)
     sets = training_sets(units, positive, study.by_language, _FEWEST_UNITS, hint)
     for data in sets:
         data.require_groups(_FEWEST_ACCOUNTS)

@@ -11,7 +11,8 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.engine.data.classes import find_classes, to_targets
 from misinfo_cli.engine.data.fingerprints import Signatures, digests
 from misinfo_cli.engine.data.folds import Splitter
-from misinfo_cli.engine.data.units import CONFLICT, Units, report_drops
+from misinfo_cli.engine.data.units import CONFLICT, Units
+from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.learn.calibration import class_shares
 from misinfo_cli.text.copies import similar_groups
 from misinfo_cli.text.language import UNKNOWN
@@ -119,9 +120,6 @@ def training_sets(
         )
     classes = find_classes(table["label"][labelled], positive)
     units = units.assign(target=to_targets(table["label"], classes), position=table.index)
-    if not units.has_text:
-        same = table[["id", "label", "digest"]].duplicated()
-        reasons = reasons.mask(same & (reasons == ""), "duplicates")
 
     routes = pd.Series(ANY, table.index)
     if by_language:

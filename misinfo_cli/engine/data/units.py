@@ -1,8 +1,7 @@
 """Units: what gets a verdict. A unit is an author with their posts, or one post."""
 
-import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -10,11 +9,9 @@ from typing import Any, Literal, Protocol
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.core.wording import counted
+from misinfo_cli.io.posts.duplicates import SAME_POST
 from misinfo_cli.io.posts.ids import without_repeat_number
 from misinfo_cli.text.language import UNKNOWN
-
-log = logging.getLogger(__name__)
 
 Unit = Literal["author", "post"]
 
@@ -148,9 +145,7 @@ def gather(
     """Posts as units, in the order of their first posts. `dropped` counts what authors lose."""
     if kind == "author":
         dropped["without an author"] += int((posts["user"] == "").sum())
-        # Equal rows without ids are one post of a feed, though each has an id of its own.
-        posts = posts.assign(id=without_repeat_number(posts["id"]))
-        posts = merge_duplicates(posts[posts["user"] != ""], dropped)
+        posts = posts[posts["user"] != ""]
         posts = posts.assign(unit=pd.factorize(posts["user"])[0]).sort_values("unit", kind="stable")
     else:
         posts = posts.assign(unit=np.arange(len(posts)))
@@ -159,6 +154,12 @@ def gather(
     table = table.reset_index(drop=True).assign(note="")
     if kind == "author":
         table = table.assign(id=table["user"], **_by_author(posts, len(table)))
+        # Equal rows without ids are one post of a feed, though each was given an id of its own.
+        unnumbered = without_repeat_number(posts["id"])
+        if (unnumbered != posts["id"]).any():
+            repeated = posts.assign(id=unnumbered).duplicated(["unit", *SAME_POST])
+            dropped["duplicates"] += int(repeated.sum())
+            posts = posts[~repeated]
 
     for reason, unfit in {
         "without text": posts["text"].str.strip() == "",
@@ -196,30 +197,10 @@ def join(parts: Sequence[Units]) -> Units:
     return Units(first.kind, table, all_posts, features, first.jobs)
 
 
-def merge_duplicates(posts: pd.DataFrame, dropped: Counter[str]) -> pd.DataFrame:
-    """One row for those with the same id, author and text. It has their label, or `CONFLICT`."""
-    if not posts["id"].duplicated().any():
-        return posts
-    posts = posts.reset_index(drop=True)
-    same = posts.groupby(["id", "user", "text"], sort=False).ngroup()
-    merged = posts[~same.duplicated()]
-    dropped["duplicates"] += len(posts) - len(merged)
-    return merged.assign(label=_one_label(posts["label"], same, len(merged)).array)
-
-
 def runs(sizes: np.ndarray, limit: int) -> list[np.ndarray]:
     """Row numbers in runs whose `sizes` add up to about `limit`."""
     ends = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // limit)) + 1
     return np.split(np.arange(len(sizes)), ends)
-
-
-def report_drops(verb: str, what: str, reasons: Counter[str] | Iterable[str]) -> None:
-    """Say how many posts or authors were left out, and why. An empty reason is none."""
-    counts = +Counter(reasons)
-    del counts[""]
-    if counts:
-        listed = "; ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
-        log.info(f"{verb} {counted(counts.total(), what)}: {listed}.")
 
 
 def _rows(values: Any, rows: np.ndarray) -> Any:
@@ -228,19 +209,15 @@ def _rows(values: Any, rows: np.ndarray) -> Any:
     return values[rows]
 
 
-def _one_label(labels: pd.Series, owners: pd.Series, count: int) -> pd.Series:
-    labels = labels[labels != ""]
-    spellings = labels.str.lower().groupby(owners).nunique()
-    agreed = labels.groupby(owners).first().where(spellings == 1, CONFLICT)
-    return agreed.reindex(range(count), fill_value="")
-
-
 def _by_author(posts: pd.DataFrame, authors: int) -> dict[str, pd.Series]:
     """Each author's label, and the language of most of their posts."""
     known = posts[posts["lang"] != UNKNOWN].value_counts(["unit", "lang"], sort=False).sort_index()
     usual = known.sort_values(ascending=False, kind="stable").reset_index().drop_duplicates("unit")
+    labels = posts["label"][posts["label"] != ""]
+    spellings = labels.str.lower().groupby(posts["unit"]).nunique()
+    agreed = labels.groupby(posts["unit"]).first().where(spellings == 1, CONFLICT)
     return {
-        "label": _one_label(posts["label"], posts["unit"], authors),
+        "label": agreed.reindex(range(authors), fill_value=""),
         "english": posts["english"].groupby(posts["unit"]).mean() >= 0.5,
         "lang": usual.set_index("unit")["lang"].reindex(range(authors), fill_value=UNKNOWN),
     }

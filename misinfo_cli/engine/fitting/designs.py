@@ -4,7 +4,6 @@ import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.engine.data.folds import Split, Splitter, undersample
@@ -83,17 +82,6 @@ def named_parts(data: TrainingSet, only_test: bool, paper: bool, seed: int) -> D
             )
         splits.append((train[data.take(train).balanced_rows(seed)], test))
     return Design(data, splits, names, splitter.groups())
-
-
-def from_date(times: pd.Series, date: str) -> np.ndarray:
-    """The `group` of each unit, given its latest post's time."""
-    try:
-        start = pd.Timestamp.fromisoformat(str(date)).tz_localize(None)
-    except ValueError:
-        raise InputError(f"`test_from=` is {date!r}. Write it as 2021-03-31.") from None
-    if times.isna().all():
-        raise InputError("`test_from=` needs posts with times. Give `time_column=`.")
-    return np.where(times >= start, TEST, "")
 
 
 def _apart(splitter: Splitter, test: np.ndarray, name: str) -> Split:

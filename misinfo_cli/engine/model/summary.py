@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.wording import counted
-from misinfo_cli.engine.data.units import report_drops
 from misinfo_cli.engine.model.model import Model
 from misinfo_cli.engine.model.shares import estimate_share, held_out_scores
 from misinfo_cli.engine.model.verdicts import TRAINED_ON, Decision
+from misinfo_cli.io.posts.stream import report_drops
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +29,12 @@ class Summary:
     _notes: Counter[str] = field(default_factory=Counter)
     _unjudged: Counter[str] = field(default_factory=Counter)
     _checked: list[pd.DataFrame] = field(default_factory=list)
+    _duplicates: int = 0
 
-    def add(self, verdicts: pd.DataFrame) -> pd.DataFrame:
+    def add(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Count a chunk's verdicts, a duplicate's excepted, and pass the chunk on."""
+        verdicts = rows[~rows["duplicate"]]
+        self._duplicates += len(rows) - len(verdicts)
         self._notes.update(verdicts["note"].value_counts().to_dict())
         self._unjudged.update(
             verdicts["note"][verdicts["prediction"] == ""].value_counts().to_dict()
@@ -38,12 +42,14 @@ class Summary:
         checked = verdicts[verdicts["submodel"] != ""]
         columns = {"submodel": checked["submodel"].astype("category"), "account": accounts(checked)}
         self._checked.append(checked[["probability", "unlike"]].assign(**columns))
-        return verdicts
+        return rows
 
     def sentences(self) -> list[str]:
         """In plain words."""
         model, checked = self.model, pd.concat(self._checked, ignore_index=True)
         said = [describe_familiar(model, len(checked), int(checked["unlike"].sum()))]
+        if self._duplicates:
+            said.append(f"These counts leave out {counted(self._duplicates, 'duplicate row')}.")
         if known := self._notes[TRAINED_ON]:
             said.append(
                 f"The model was trained on {known:,} of them, so those verdicts say nothing of how "

@@ -60,9 +60,11 @@ def probability_columns(labels: Sequence[str]) -> list[str]:
     return [f"probability_{label}" for label in labels]
 
 
-def verdict_chunks(model: Model, loader: Loader, decision: Decision) -> Iterator[pd.DataFrame]:
+def verdict_chunks(
+    model: Model, loader: Loader, decision: Decision, every_row: bool = False
+) -> Iterator[pd.DataFrame]:
     """`predict_units` for each chunk of the input, on several cores if there are many."""
-    chunks = read_chunks(model, loader, decision)
+    chunks = read_chunks(model, loader, decision, every_row)
     first = list(islice(chunks, _FEW_CHUNKS + 1))
     predict = partial(predict_units, model, decision)
     many = len(first) > _FEW_CHUNKS and worker_count(loader.jobs) > 1
@@ -74,8 +76,10 @@ def verdict_chunks(model: Model, loader: Loader, decision: Decision) -> Iterator
     return track(map(predict, chain(first, chunks)), "Predicting")
 
 
-def read_chunks(model: Model, loader: Loader, decision: Decision) -> Iterator[Units]:
-    """The input's units, if the model can judge such an input."""
+def read_chunks(
+    model: Model, loader: Loader, decision: Decision, every_row: bool = False
+) -> Iterator[Units]:
+    """The input's units, if the model can judge such an input. See `Loader.units`."""
     model.require_study(loader.study)
     decision.check(model)
     tables = [member for member in model.members if isinstance(member, TableMember)]
@@ -86,7 +90,7 @@ def read_chunks(model: Model, loader: Loader, decision: Decision) -> Iterator[Un
             raise InputError("This model reads the text itself. Give it posts, not their features.")
         if loader.table_unit != model.unit:
             raise InputError(f"The table's rows are {loader.table_unit}s, and the model's are not.")
-    return loader.units(model.unit, model.post_filter)
+    return loader.units(model.unit, model.post_filter, every_row)
 
 
 def routes(model: Model, table: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:

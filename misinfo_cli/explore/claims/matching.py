@@ -2,9 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
@@ -12,12 +11,10 @@ from misinfo_cli.core.wording import strings
 from misinfo_cli.explore.claims.matcher import Matcher
 from misinfo_cli.explore.claims.reading import ClaimsInput, read_claims
 from misinfo_cli.explore.claims.totals import MatchCounts, MatchSummary
-from misinfo_cli.io.posts.ids import SeenHashes
-from misinfo_cli.io.posts.periods import keyed_batches, period_named
+from misinfo_cli.io.posts.duplicates import DUPLICATE
+from misinfo_cli.io.posts.periods import period_named
 from misinfo_cli.io.posts.reading import Reading
-from misinfo_cli.io.posts.selection import convert
-from misinfo_cli.io.posts.table import read_posts
-from misinfo_cli.io.tables.columns import require_column
+from misinfo_cli.io.posts.stream import GROUP, PostStream
 from misinfo_cli.io.tables.reader import Inputs
 
 log = logging.getLogger(__name__)
@@ -70,74 +67,43 @@ def match_batches(
         raise InputError("`keep=` adds to a post's row, and `by=` gives counts. Leave one out.")
     compared = ", ".join(matcher.claims.text_columns)
     log.info(f"Comparing the posts with {len(matcher.claims.table):,} claims ({compared}).")
-    run = _Run(matcher, summary)
-    if by is None:
-        # Only `convert` makes sure that every file's batches have the columns to keep.
-        for posts in (convert if keep else read_posts)(inputs, reading):
-            kept = posts[[require_column(posts.columns, [name], "The input") for name in keep]]
-            yield _post_rows(posts, kept, run.best_claims(posts), matcher.claims.table)
-        run.log_totals()
-        return
-
-    counts, name, ungrouped = MatchCounts(), by, 0
-    for posts, keys in keyed_batches(run.without_duplicates(read_posts(inputs, reading)), by):
-        grouped = keys != ""
-        name = str(keys.name) if grouped.any() else name
-        ungrouped += int((~grouped).sum())
-        counts.add(keys[grouped], run.best_claims(posts[grouped]))
-    if ungrouped:
-        lacking = "a time" if period_named(by) else f"a value in {name!r}"
-        log.warning(f"Left out {ungrouped:,} posts without {lacking}.")
-    run.log_totals()
-    yield from counts.table(period_named(by) or name, matcher.claims.headings, share)
-
-
-class _Run:
-    """Matches one input's batches, and keeps its totals."""
-
-    def __init__(self, matcher: Matcher, summary: MatchSummary | None) -> None:
-        self._matcher, self._summary = matcher, summary
-        self._totals: Counter[str] = Counter()
-        self._counted, self._summarised = SeenHashes(), SeenHashes()
-
-    def without_duplicates(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for posts in batches:
-            new = _is_new(posts, self._counted)
-            self._totals["duplicates"] += int((~new).sum())
-            yield posts[new]
-
-    def best_claims(self, posts: pd.DataFrame) -> pd.DataFrame:
-        rows = self._matcher.best_claims(posts)
-        self._totals["posts"] += len(posts)
-        self._totals["matched"] += rows["post"][rows["matched"]].nunique()
-        self._totals["wordless"] += int((rows["claim"] < 0).sum())
-        if self._summary:
-            new = _is_new(posts, self._summarised)
-            own = rows[new[rows["post"]]]
-            self._summary.add(posts[new], own.assign(post=new.cumsum()[own["post"]] - 1))
-        return rows
-
-    def log_totals(self) -> None:
-        totals = self._totals
-        if totals["duplicates"]:
-            log.info(f"Left out {totals['duplicates']:,} duplicates (the same id and text).")
-        wordless = f" ({totals['wordless']:,} without words)" if totals["wordless"] else ""
-        log.info(
-            f"{totals['matched']:,} of {totals['posts']:,} posts match a claim{wordless}. "
-            "A match may debunk the claim as well as spread it."
+    stream, counts, totals = (
+        PostStream(inputs, reading, keep=keep, by=by),
+        MatchCounts(),
+        Counter[str](),
+    )
+    for posts in stream.batches("flag"):
+        if by is not None:
+            posts = stream.drop(posts, posts[DUPLICATE], "duplicates")
+            lacking = "a time" if period_named(by) else f"a value in {stream.group_name!r}"
+            posts = stream.drop(posts, posts[GROUP] == "", f"without {lacking}")
+        rows = matcher.best_claims(posts)
+        new = ~posts[DUPLICATE].to_numpy()
+        own = rows[new[rows["post"]]]
+        totals.update(
+            posts=int(new.sum()),
+            matched=own["post"][own["matched"]].nunique(),
+            wordless=int((own["claim"] < 0).sum()),
         )
-
-
-def _is_new(posts: pd.DataFrame, seen: SeenHashes) -> np.ndarray:
-    """False for a duplicate: exports that overlap must not count twice."""
-    hashes = pd.util.hash_pandas_object(posts[["id", "text"]], index=False)
-    return seen.count_earlier(hashes.to_numpy()) == 0
+        if summary:
+            summary.add(posts[new], own.assign(post=new.cumsum()[own["post"]] - 1))
+        if by is None:
+            yield _post_rows(posts, stream.kept(posts), rows, matcher.claims.table)
+        else:
+            counts.add(posts[GROUP], rows)
+    wordless = f" ({totals['wordless']:,} without words)" if totals["wordless"] else ""
+    log.info(
+        f"{totals['matched']:,} of {totals['posts']:,} posts match a claim{wordless}. "
+        "A match may debunk the claim as well as spread it."
+    )
+    if by is not None:
+        yield from counts.table(stream.group_name, matcher.claims.headings, share)
 
 
 def _post_rows(
     posts: pd.DataFrame, kept: pd.DataFrame, rows: pd.DataFrame, claims: pd.DataFrame
 ) -> pd.DataFrame:
-    kept = kept.loc[:, ~kept.columns.duplicated()].drop(columns="id", errors="ignore")
+    kept = kept.drop(columns="id", errors="ignore")
     own = claims.reindex(rows["claim"], fill_value="").reset_index(drop=True)
     first = [posts["id"].iloc[rows["post"]].reset_index(drop=True), own.pop("claim_id")]
     table = pd.concat([*first, own.pop("claim"), rows[["score", "matched"]]], axis=1)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from misinfo_cli.explore.claims.prose import prose
-from misinfo_cli.io.posts.periods import all_periods, keys_or_empty, period_named
+from misinfo_cli.io.posts.periods import all_periods, period_keys, period_named
 from misinfo_cli.io.tables.header import distinct
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class MatchSummary:
 
     def add(self, posts: pd.DataFrame, rows: pd.DataFrame) -> None:
         """`rows` is `Matcher.best_claims` of the posts."""
-        days = keys_or_empty(posts, "day")
+        days = period_keys(posts["time"], "day")
         self.days.add(days, rows)
         accounts = posts["user"]
         if "handle" in posts:

@@ -23,7 +23,7 @@ from misinfo_cli.hatecrime.crimes.incidents import (
     with_labels,
 )
 from misinfo_cli.hatecrime.crimes.unreported import Gap
-from misinfo_cli.hatecrime.inputs import Data, as_day, items, name_of, sources
+from misinfo_cli.hatecrime.inputs import Data, items, name_of, parse_span, sources
 from misinfo_cli.hatecrime.states import state_code
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
@@ -322,9 +322,8 @@ def _span(
     starts = pd.DatetimeIndex(days.unique()).sort_values()
     ends = pd.DatetimeIndex(last_days(starts, step))
     first, last = starts[0], ends[-1]
-    start, end = as_day(selection.start or first), as_day(selection.end or last)
-    if selection.start and selection.end and start > end:
-        raise InputError(f"`start=` {start:%Y-%m-%d} is after `end=` {end:%Y-%m-%d}.")
+    start, end = parse_span(selection.start, selection.end)
+    start, end = start or first, end or last
     inside = (ends >= start) & (starts <= end)
     if not inside.any():
         raise InputError(

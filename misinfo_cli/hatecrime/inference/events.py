@@ -21,8 +21,9 @@ from misinfo_cli.hatecrime.crimes.series import CrimeData, as_crimes
 from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs
 from misinfo_cli.hatecrime.inference.baseline import seasons
 from misinfo_cli.hatecrime.inference.regression import dispersions, poisson_fits
-from misinfo_cli.hatecrime.inputs import Span, as_day, excluded
+from misinfo_cli.hatecrime.inputs import Span, excluded
 from misinfo_cli.hatecrime.steps import PER_YEAR, Step, describe_span, step_of
+from misinfo_cli.io.tables.values import parse_day
 
 YEARS_BEFORE, WEEKS_AFTER, HARMONICS = 3, 26, 2
 
@@ -58,7 +59,7 @@ def event_test(
     exclude: Sequence[Span] | str = (),
 ) -> Event:
     """Compare the `weeks` from `day` on with what the three years before it led one to expect."""
-    chosen, start = as_crimes(crimes), as_day(day)
+    chosen, start = as_crimes(crimes), parse_day(day, "`date=`")
     if not 1 <= weeks <= 104:
         raise InputError(f"`weeks=` is {weeks}; give 1 to 104.")
     step: Step = "month" if chosen.step == "month" else "week"

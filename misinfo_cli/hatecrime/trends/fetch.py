@@ -18,7 +18,7 @@ import numpy as np
 from misinfo_cli.core.errors import InputError, TryLaterError
 from misinfo_cli.core.progress import track
 from misinfo_cli.core.wording import strings
-from misinfo_cli.hatecrime.inputs import as_day
+from misinfo_cli.hatecrime.inputs import parse_span
 from misinfo_cli.hatecrime.trends import pulls, queries
 from misinfo_cli.hatecrime.trends.google import BadReplyError, Cookie, Google, TimelineRequest
 from misinfo_cli.hatecrime.trends.measures import WEB
@@ -71,9 +71,7 @@ def fetch(
     """
     store, geos = as_store(store), parse_geos(geo)
     terms = checked(strings(terms))
-    start, end = (as_day(day).date() if day else None for day in (start, end))
-    if start and end and start > end:
-        raise InputError(f"`start=` {start} is after `end=` {end}.")
+    start, end = (day.date() if day else None for day in parse_span(start, end))
     saturday = queries.last_saturday(end, pulls.now().date())
     spans = queries.windows(start, saturday) if start else None
     with store.writing():

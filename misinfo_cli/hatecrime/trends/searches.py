@@ -13,7 +13,7 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import first_few, strings
-from misinfo_cli.hatecrime.inputs import Data, Item, as_day, items, name_of
+from misinfo_cli.hatecrime.inputs import Data, Item, items, name_of, parse_span
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
     Step,
@@ -141,9 +141,7 @@ def derive(
 ) -> Searches:
     """One series a term. `quiet` leaves out the notes that every region of a panel would repeat."""
     check_step(step)
-    first, last = (np.datetime64(as_day(day), "D") if day else None for day in (start, end))
-    if first and last and first > last:
-        raise InputError(f"`start=` {first} is after `end=` {last}.")
+    first, last = (np.datetime64(day, "D") if day else None for day in parse_span(start, end))
     geo, weekday = _only_region(timelines, where), first_weekday(timelines)
     if first is not None:
         first = period_starts(np.array([first]), step, weekday)[0]

@@ -19,8 +19,6 @@ from misinfo_cli.io.tables.columns import choose_column, find_column, no_column
 from misinfo_cli.io.tables.reader import Inputs, listed
 from misinfo_cli.text.language import reads_as_translation
 
-__all__ = ["Batch", "Inputs", "Reading", "read_cells", "read_posts", "to_posts"]
-
 log = logging.getLogger(__name__)
 
 COLUMNS = ("id", "user", "time", "lang", "text", "is_repost", "hashtags", "label")

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NoReturn
 
 import numpy as np
@@ -66,6 +67,36 @@ def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Se
     if (bad := times.isna() & ~cells.str.strip().str.lower().isin(MISSING)).any():
         _refuse(cells, bad, where, "is not a date. Write it as 2019-04-30")
     return times.dt.tz_localize(None).dt.normalize()
+
+
+def parse_moment(
+    given: str | date, option: str, order: str | None = None, *, last: bool = False
+) -> pd.Timestamp:
+    """The time in UTC that a date option gives.
+
+    A year, a month or a day stands for its first second or, if asked, its `last`.
+    """
+    text = str(given).strip()
+    parts = len(text.split("-")) if re.fullmatch(r"\d{4}(-\d\d?)?", text) else 3
+    full = text + "-01" * (3 - parts)
+    try:
+        moment = TimeParser(option, order).parse(pd.Series([full], dtype="str")).iloc[0]
+    except InputError:
+        moment = pd.NaT
+    if pd.isna(moment):
+        raise InputError(f"{option} {text!r} is not a clear date. Write it as 2019-06-09.")
+    if last and ":" not in text and moment == moment.normalize():
+        period = pd.DateOffset(**{("years", "months", "days")[parts - 1]: 1})
+        return moment + period - pd.Timedelta(seconds=1)
+    return moment
+
+
+def parse_day(
+    given: str | date, option: str, order: str | None = None, *, last: bool = False
+) -> pd.Timestamp:
+    """The calendar day that a date option gives, in whatever zone it was written."""
+    local = re.sub(_ZONE, r"\1", str(given))
+    return parse_moment(local, option, order, last=last).tz_localize(None).normalize()
 
 
 @dataclass

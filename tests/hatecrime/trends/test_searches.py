@@ -106,7 +106,7 @@ def test_regions_never_mix(write):
         ([michigan, plain], None),
         ([download("Detroit MI"), download("Lansing MI")], "US-MI-505"),
     ]:
-        with pytest.raises(InputError, match=r"several regions|not from"):
+        with pytest.raises(InputError, match=r"several regions|not from|can't both be"):
             read_searches(inputs, geo=geo)
     assert list(read_searches([michigan, plain], geo="MI").table) == ["Michigan", "b"]
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from misinfo_cli.io.posts.selection import convert, convert_posts
+from misinfo_cli.api import convert_posts
 from misinfo_cli.io.posts.table import COLUMNS, read_posts
 from misinfo_cli.io.tables.output import WRITERS, write_table
 
@@ -45,8 +45,8 @@ def test_converting_twice_changes_nothing(misinfo):
     ("options", "users", "note"),
     [
         (["--lang", "English,zh"], "1 2 2", "1 in other languages"),
-        (["--to", "2019-06-09"], "1", "1 without a time, 2 after --to"),
-        (["--from", "2019-06-10", "--to", "2019-06"], "2", "1 before --from, 1 after --to"),
+        (["--to", "2019-06-09"], "1", "2 after --to; 1 without a time"),
+        (["--from", "2019-06-10", "--to", "2019-06"], "2", "1 before --from; 1 after --to"),
         (["--from", "2019-06-10 02:00"], "3", "2 before --from"),
     ],
 )
@@ -149,11 +149,11 @@ TEXTS = st.lists(st.sampled_from(TRICKY) | st.text(max_size=8), max_size=5).map(
 def test_the_post_table_survives_every_writer(tmp_path_factory, format, texts, second):
     time = pd.Timestamp(second, unit="s").isoformat()
     given = pd.DataFrame({"text": texts, "user": "0" + "9" * 19, "lang": "en", "time": time})
-    table = pd.concat(convert(given.assign(note=texts)))
+    table = convert_posts(given.assign(note=texts))
     path = tmp_path_factory.mktemp("trip") / f"posts.{format}"
     write_table(table, path)
     assert tuple(table.columns) == (*COLUMNS, "note")
-    pd.testing.assert_frame_equal(pd.concat(convert(path)), table)
+    pd.testing.assert_frame_equal(convert_posts(path), table)
 
 
 def test_keywords(misinfo):

@@ -6,18 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.posts.periods import all_periods, keyed_batches
-from misinfo_cli.io.posts.table import read_posts
+from misinfo_cli.io.posts.periods import all_periods, period_keys
+from misinfo_cli.io.posts.stream import GROUP, PostStream
 
 
 def group_keys(table, by):
-    [(_, keys)] = keyed_batches([table], by)
-    return keys
+    stream = PostStream(table, by=by)
+    return pd.concat(stream)[GROUP].rename(stream.group_name)
 
 
 def posts(**columns):
-    (table,) = read_posts(pd.DataFrame(columns).assign(text="words", lang="en"))
-    return table
+    return pd.DataFrame(columns).assign(text="words", lang="en")
 
 
 @pytest.mark.parametrize(
@@ -35,9 +34,14 @@ def test_a_period_is_its_first_day_in_utc(by, expected):
 
 
 def test_a_column_is_found_in_any_case_and_spelled_as_text():
-    table = posts(Event=["fire ", "", "flood"], is_repost=["1", "0", "0"]).set_axis([7, 8, 9])
-    assert group_keys(table, "event").to_dict() == {7: "fire", 8: "", 9: "flood"}
+    table = posts(Event=["fire ", "", "flood"], is_repost=["1", "0", "0"])
+    assert group_keys(table, "event").tolist() == ["fire", "", "flood"]
     assert group_keys(table, "is_repost").tolist() == ["true", "false", "false"]
+
+
+def test_values_that_differ_in_case_or_spacing_are_one_group():
+    events = ["Flood ", "flood", "flood", " Forest\u00a0 fire", "FOREST FIRE", "Forest fire"]
+    assert group_keys(posts(event=events), "event").tolist() == ["flood"] * 3 + ["Forest fire"] * 3
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_nothing_to_group_by_is_an_error(by, message):
 @pytest.mark.parametrize(("by", "key"), [("week", "2020-03-01"), ("event", "fire")])
 def test_one_batch_may_lack_what_another_has(by, key):
     batches = [posts(id=["1"]), posts(time=["2020-03-04"], event=["fire"])]
-    assert [keys.tolist() for _, keys in keyed_batches(batches, by)] == [[""], [key]]
+    assert group_keys(batches, by).tolist() == ["", key]
 
 
 def test_months_without_posts_are_listed():
@@ -63,7 +67,7 @@ def test_months_without_posts_are_listed():
 
 @given(st.lists(st.datetimes(datetime(1960, 1, 1), datetime(2040, 1, 1)), min_size=1, max_size=4))
 def test_weeks_start_on_the_sunday_before_and_leave_no_gap(times):
-    keys = group_keys(pd.DataFrame({"time": pd.to_datetime(times, utc=True)}), "week")
+    keys = period_keys(pd.Series(pd.to_datetime(times, utc=True)), "week")
     for time, start in zip(times, map(date.fromisoformat, keys), strict=True):
         assert start.isoweekday() == 7 and 0 <= (time.date() - start).days < 7
     weeks = all_periods(keys, "week")
