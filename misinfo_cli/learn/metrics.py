@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from misinfo_cli.learn.calibration import one_vs_rest, softmax
+from misinfo_cli.learn.calibration import scored_classes
 
 HEADLINE = ("accuracy", "precision", "recall", "f1", "macro_f1", "roc_auc")
 DRAWS = 1000
@@ -62,10 +62,15 @@ def paired_difference(
 
 def merit(scores: np.ndarray, targets: np.ndarray) -> float:
     """What tuning maximises: accuracy plus AUC, since accuracy alone is noisy."""
-    even, truths = np.ones((1, len(targets))), one_vs_rest(np.append(targets, scores.shape[1] - 1))
-    aucs = [roc_auc(truth[:-1], scores[:, n], even)[0] for n, truth in enumerate(truths)]
-    accuracy = (softmax(scores).argmax(axis=1) == targets).mean()
-    return float(accuracy + np.nan_to_num(aucs, nan=0.5).mean())
+    accuracy = (scores.argmax(axis=1) == targets).mean()
+    return float(accuracy + np.nan_to_num(class_aucs(scores, targets), nan=0.5).mean())
+
+
+def class_aucs(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The AUC of each of the `scored_classes` against the rest."""
+    even = np.ones((1, len(targets)))
+    truths = {each: (targets == each).astype(int) for each in scored_classes(scores.shape[1])}
+    return np.array([roc_auc(truth, scores[:, each], even)[0] for each, truth in truths.items()])
 
 
 def roc_auc(targets: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import numerical_warnings_off
+from misinfo_cli.learn.calibration import for_each_class
 from misinfo_cli.learn.classifiers import NEIGHBOURS, Classifier
 from misinfo_cli.learn.export import export
 from misinfo_cli.learn.metrics import merit
@@ -129,7 +130,7 @@ def _values(table: pd.DataFrame) -> np.ndarray:
 
 def _merit(pipeline: Any, rows: np.ndarray, targets: np.ndarray) -> float:
     if hasattr(pipeline, "decision_function"):
-        return merit(pipeline.decision_function(rows).reshape(len(rows), -1), targets)
-    probabilities = pipeline.predict_proba(rows)
-    binary = probabilities.shape[1] == 2
-    return merit(probabilities[:, 1:] - 0.5 if binary else probabilities, targets)
+        return merit(
+            for_each_class(pipeline.decision_function(rows).reshape(len(rows), -1)), targets
+        )
+    return merit(pipeline.predict_proba(rows), targets)

@@ -8,6 +8,12 @@ from hypothesis import strategies as st
 
 from misinfo_cli import api
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.engine.data.training_set import training_sets
+from misinfo_cli.engine.data.units import PostFilter
+from misinfo_cli.engine.fitting.blending import cross_fitted_log_odds
+from misinfo_cli.engine.loader import Loader
+from misinfo_cli.learn.calibration import for_each_class
+from misinfo_cli.studies import find_study
 from misinfo_cli.studies.synthetic import event_posts
 
 WORDS = [
@@ -94,3 +100,27 @@ def test_a_short_feed_is_calibrated_for_its_length():
     right = found["prediction"].astype(int) == found["id"].astype(int) % 2
     confidence = np.maximum(found["probability"], 1 - found["probability"])
     assert confidence.mean() == pytest.approx(right.mean(), abs=0.06)
+
+
+def test_a_unit_takes_no_part_in_the_blend_that_scores_it():
+    random, loader = np.random.default_rng(0), Loader(find_study("hkfake"), event_posts(authors=20))
+    units = loader.select(loader.read(True, {}), PostFilter())
+    [data] = training_sets(units, None, False, 2)
+    scores = for_each_class(random.normal(data.targets[:, None, None], 1, (len(data), 2, 1)))
+    slow = np.array([False, True])
+    before = cross_fitted_log_odds(scores, slow, data, 0)
+    scores[0] = scores[0] * -50
+    after = cross_fitted_log_odds(scores, slow, data, 0)
+    same_fold = (after == before).all(axis=1)
+    assert 0.15 < same_fold.mean() < 0.25
+    assert same_fold[data.column("account") == data.column("account")[0]][1:].all()
+
+
+def test_a_folds_prior_comes_from_its_training_part():
+    """With no signal, a fold that holds a large account of one class can't know that class."""
+    users = np.repeat(np.arange(10), [45, *[20] * 9])
+    posts = by_accounts(users, texts(np.random.default_rng(0), len(users)))
+    table = api.evaluate("hkfake", posts, methods="ngrams", jobs=1).predictions
+    folds = table.assign(label=table["label"].astype(int)).groupby("fold")
+    others = (folds["label"].sum().sum() - folds["label"].sum()) / (len(table) - folds.size())
+    assert folds["probability"].mean().tolist() == pytest.approx(others.tolist(), abs=0.01)

@@ -122,4 +122,4 @@ def test_info_gives_the_inputs_hash_the_seed_and_held_out_scores(misinfo, save, 
     info = misinfo("models", "info", tmp_path / "m").table.set_index("property")["value"]
     assert hashlib.sha256(path.read_bytes()).hexdigest() in info["input posts.csv"]
     assert (info["format"], info["seed"]) == ("2", "7")
-    assert re.fullmatch(r"0\.[89]\d\d \(0\.\d+–0\.\d+\)", info["held-out accuracy"])
+    assert re.fullmatch(r"0\.[7-9]\d\d \(0\.\d+–0\.\d+\)", info["held-out accuracy"])

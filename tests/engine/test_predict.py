@@ -5,6 +5,7 @@ from scipy.special import logit
 
 from misinfo_cli import api
 from misinfo_cli.engine.data import chunks
+from misinfo_cli.engine.fitting import blending
 from misinfo_cli.studies.synthetic import BAIT, event_posts, spreader_posts
 from misinfo_cli.text.entities import mask_entities
 
@@ -141,12 +142,21 @@ def test_the_groups_contributions_add_up_to_the_log_odds(misinfo, save, author_m
 
 
 @pytest.mark.parametrize("method", ["stack", pytest.param("transformer", marks=pytest.mark.slow)])
-def test_methods_with_an_encoder(misinfo, save, encoder, tmp_path, method):
+def test_methods_with_an_encoder(misinfo, save, encoder, tmp_path, monkeypatch, method):
+    # A random encoder adds nothing, so it has to be kept by force.
+    monkeypatch.setattr(blending, "_loss", lambda *_: -1)
     posts = save(spreader_posts(authors=16, posts=10).query("lang == 'en'"))
     options = "--method", method, "--encoder", encoder, "--jobs", 1
-    trained = misinfo("pan-profile", "train", posts, "-o", tmp_path / "m", *options)
+    misinfo("pan-profile", "train", posts, "-o", tmp_path / "m", *options)
     members = api.load_model(tmp_path / "m").submodels["en"].ensemble.members
-    assert {"embeddings", "transformer"} & set(members) or "added nothing" in trained.err
+    assert {"stack": "embeddings", "transformer": "transformer"}[method] in members
     reasons = misinfo("pan-profile", "explain", tmp_path / "m", posts, "--jobs", 1).table
     assert reasons["id"].nunique() == 16
     assert reasons["probability"].between(0, 1).all()
+
+
+def test_an_encoder_that_adds_nothing_is_left_out(misinfo, save, encoder, tmp_path):
+    options = "-o", tmp_path / "m", "--encoder", encoder, "--jobs", 1
+    trained = misinfo("hkfake", "train", save(event_posts(authors=40)), *options)
+    assert "added nothing" in trained.err
+    assert "embeddings" not in api.load_model(tmp_path / "m").submodels["all"].ensemble.members

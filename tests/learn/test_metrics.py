@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics
 
-from misinfo_cli.learn.calibration import calibrate, prior_shift, softmax
+from misinfo_cli.learn.calibration import calibrate, for_each_class, prior_shift, softmax
 from misinfo_cli.learn.metrics import measure, paired_difference
 
 
@@ -18,7 +18,8 @@ def test_metrics_equal_scikit_learns(pairs):
     targets, scores = np.array(pairs).T
     verdicts = (scores > 2) * 1
     assume(0 < targets.mean() < 1 and 0 < verdicts.mean() < 1)
-    found = measure(targets, verdicts, softmax(scores[:, None] - 2.5), np.arange(len(pairs)), "ab")
+    probabilities = softmax(for_each_class(scores[:, None] - 2.5))
+    found = measure(targets, verdicts, probabilities, np.arange(len(pairs)), "ab")
     assert found["accuracy"] == pytest.approx(metrics.accuracy_score(targets, verdicts))
     assert found["precision"] == pytest.approx(metrics.precision_score(targets, verdicts))
     assert found["recall"] == pytest.approx(metrics.recall_score(targets, verdicts))
@@ -77,7 +78,7 @@ def test_a_paired_difference_has_the_usual_standard_error():
 @pytest.mark.parametrize("columns", [1, 3])
 def test_calibration_recovers_the_true_odds_and_ignores_a_contrary_model(columns):
     random = np.random.default_rng(0)
-    odds = random.normal(-1, 2, (20_000, columns))
+    odds = for_each_class(random.normal(-1, 2, (20_000, columns)))
     targets = (softmax(odds).cumsum(axis=1) < random.random((len(odds), 1))).sum(axis=1)
     scores = np.stack([odds / 50 + 3, -odds], axis=1)
     blend = calibrate(scores, targets, [np.arange(len(odds))], np.ones(len(odds), bool), 0.25)
@@ -87,11 +88,11 @@ def test_calibration_recovers_the_true_odds_and_ignores_a_contrary_model(columns
 
 def test_two_lucky_accounts_a_class_are_not_trusted():
     accounts = np.repeat(np.arange(4), 500)
-    scores = (accounts % 2 * 2.0 - 1)[:, None, None]
+    scores = for_each_class((accounts % 2 * 2.0 - 1)[:, None, None])
     blend = calibrate(scores, accounts % 2, [accounts], np.ones(2000, bool), 0.25)
     assert 0.5 < softmax(blend.log_odds(scores)).max() < 0.65
 
 
 def test_prior_shift_is_bayes_rule():
     shift = prior_shift(np.array([0.5, 0.5]), np.array([0.99, 0.01]))
-    assert expit(np.log(9) + shift) == pytest.approx(0.009 / (0.009 + 0.099))
+    assert expit(np.log(9) + np.diff(shift)) == pytest.approx(0.009 / (0.009 + 0.099))

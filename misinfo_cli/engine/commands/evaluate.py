@@ -41,16 +41,12 @@ class _Fold:
     split: Split
     seed: int
     paper: bool
-    #: Whether the folds are of one population, whose classes' shares a fold may miss.
-    pooled: bool
     everyday: Units | None
 
     def run(self) -> tuple[np.ndarray, float, float]:
         """The test units' probabilities at each length, training accuracy, and everyday flags."""
         train, test = (self.data.take(rows) for rows in self.split)
         ensemble = fit_plan(self.plan, train, self.seed, calibrated=not self.paper).ensemble
-        if self.pooled and not self.paper:
-            ensemble = ensemble.at_shares(self.data.shares)
         versions = test.units, *test.shortened.values()
         probabilities = np.array([softmax(ensemble.log_odds(units)) for units in versions])
         fit = np.nan
@@ -130,7 +126,7 @@ def evaluate(
             runs.append((plan.adapt(made[key].data.units), made[key]))
     runs.sort(key=lambda run: run[1].data.lang)
     announce(sum(expected_seconds(p, d.data, len(d.splits)) for p, d in runs), jobs)
-    outcomes = list(_run(study, runs, seed, paper, not named, jobs))
+    outcomes = list(_run(study, runs, seed, paper, jobs))
     how = "test" if test is not None else f"from {test_from}" if test_from else ""
     return summarise(
         study, outcomes, loader, paper, f"each {leave_out}" if leave_out else how, seed
@@ -158,7 +154,6 @@ def _run(
     runs: Sequence[tuple[Plan, Design]],
     seed: int,
     paper: bool,
-    pooled: bool,
     jobs: int,
 ) -> Iterator[Outcome]:
     # Fine-tuning has workers of its own, so then the folds wait in this process.
@@ -173,7 +168,7 @@ def _run(
         else:
             everyday = None
         data = design.data if here else one_job(design.data)
-        folds += [_Fold(plan, data, s, seed, paper, pooled, everyday) for s in design.splits]
+        folds += [_Fold(plan, data, s, seed, paper, everyday) for s in design.splits]
     results = iter(
         list(parallel_map(_Fold.run, folds, jobs=1 if here else jobs, description="Folds"))
     )

@@ -16,7 +16,7 @@ from misinfo_cli.engine.fitting.designs import Design
 from misinfo_cli.engine.fitting.everyday import describe_flagged
 from misinfo_cli.engine.fitting.plans import Plan
 from misinfo_cli.engine.loader import Loader
-from misinfo_cli.engine.model.verdicts import probability_columns
+from misinfo_cli.engine.model.verdicts import decide, verdict_columns
 from misinfo_cli.engine.study import Exhibit, Study
 from misinfo_cli.learn.metrics import measure, paired_difference
 
@@ -189,17 +189,11 @@ def _predictions(
     outcome: Outcome, loader: Loader, name: dict[str, str], named: bool
 ) -> pd.DataFrame:
     tested, probabilities, data = outcome.tested, outcome.probabilities[0], outcome.design.data
-    classes, binary = np.array(data.classes), len(data.classes) == 2
+    # A tie goes to the negative class, as it does in the metrics.
+    decided = decide(tested, probabilities, data.classes, np.nextafter(0.5, 1))
     columns = {
-        "id": tested["id"],
-        "prediction": classes[tested["verdict"]],
-        "probability": probabilities[:, 1] if binary else probabilities.max(axis=1),
-        **(
-            {}
-            if binary
-            else dict(zip(probability_columns(data.classes), probabilities.T, strict=True))
-        ),
-        "label": classes[tested["target"]],
+        **decided[["id", *verdict_columns(data.classes)]],
+        "label": np.array(data.classes)[tested["target"]],
         "fold": tested["fold"] if named else tested["fold"].astype(int),
         **name,
     }

@@ -19,6 +19,7 @@ from misinfo_cli.features.wording import describe_value
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.learn.calibration import scored_classes
 from misinfo_cli.text import highlights, ngrams
 from misinfo_cli.text.entities import strip_entities
 
@@ -119,13 +120,14 @@ def reason_batches(
 
 def _contributions(summary: Summary, units: Units, verdicts: pd.DataFrame) -> pd.DataFrame:
     model, tables = summary.model, []
-    columns = pd.Index(model.labels).get_indexer(verdicts["prediction"]) * (len(model.labels) > 2)
+    predicted = pd.Index(model.labels).get_indexer(verdicts["prediction"])
+    targets = predicted.clip(scored_classes(len(model.labels)).start)
     for lang, submodel in model.submodels.items():
         ensemble = summary.decision.ensemble(submodel)
         weights = np.zeros((len(units), len(ensemble.members)))
         if (rows := (verdicts["submodel"] == lang) & (verdicts["prediction"] != "")).any():
             weights[rows] = ensemble.weigh(units.take(rows))[0]
-        tables.append(contributions(ensemble, units, weights, columns))
+        tables.append(contributions(ensemble, units, weights, targets))
     return pd.concat(tables, ignore_index=True)
 
 

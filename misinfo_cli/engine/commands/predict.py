@@ -12,7 +12,13 @@ from misinfo_cli.engine.fitting.familiarity import UNLIKE
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model.model import Model
 from misinfo_cli.engine.model.summary import Summary
-from misinfo_cli.engine.model.verdicts import Decision, decide, probability_columns, verdict_chunks
+from misinfo_cli.engine.model.verdicts import (
+    Decision,
+    decide,
+    probability_columns,
+    verdict_chunks,
+    verdict_columns,
+)
 from misinfo_cli.io.posts.stream import report_drops
 
 COLUMNS = ("id", "prediction", "probability", "note")
@@ -26,7 +32,7 @@ def prediction_batches(
     by_user = by_user and model.unit == "post"
     chunks = verdict_chunks(model, loader, decision, every_row=not by_user)
     batches: Iterable[pd.DataFrame] = map(summary.add, chunks)
-    columns = [*COLUMNS, *(probability_columns(model.labels) if len(model.labels) > 2 else [])]
+    columns = list(dict.fromkeys([*COLUMNS, *verdict_columns(model.labels)]))
     if by_user:
         batches = [_by_user(batches, model, decision)]
         columns += ["posts", "positive_share"] if len(model.labels) == 2 else ["posts"]
@@ -76,4 +82,4 @@ def _by_user(batches: Iterable[pd.DataFrame], model: Model, decision: Decision) 
     probabilities = (users[classes] + extra).div(judged + 1, axis=0).to_numpy()
     notes = np.select([unlike, judged.isna()], [UNLIKE, "no usable posts"], "")
     users = users.assign(positive_share=users["flagged"] / judged, note=notes)
-    return decide(users, probabilities, model, decision.threshold)
+    return decide(users, probabilities, model.labels, decision.threshold)

@@ -17,8 +17,7 @@ from misinfo_cli.engine.fitting.plans import Options, post_filter
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members.ngrams import NgramMember
 from misinfo_cli.io.posts.stream import report_drops
-from misinfo_cli.learn.calibration import one_vs_rest
-from misinfo_cli.learn.metrics import roc_auc
+from misinfo_cli.learn.metrics import class_aucs
 from misinfo_cli.text.copies import similar_groups
 from misinfo_cli.text.everyday import count_tokens
 
@@ -147,7 +146,7 @@ def _margins(
     units.view(member.view)
     _say_progress(member, units.take(known), Splitter(targets, copies[known], copies[known]), seed)
     scores = member.fit(units.take(known), targets, seed).decision_function(units)
-    return np.abs(scores[:, 0]) if scores.shape[1] == 1 else np.diff(np.sort(scores)[:, -2:])[:, 0]
+    return np.diff(np.sort(scores)[:, -2:])[:, 0]
 
 
 def _say_progress(member: NgramMember, units: Units, splitter: Splitter, seed: int) -> None:
@@ -161,10 +160,7 @@ def _say_progress(member: NgramMember, units: Units, splitter: Splitter, seed: i
             scores = member.fit(units.take(rows), targets[rows], seed).decision_function(
                 units.take(test)
             )
-            truths, even = one_vs_rest(targets), np.ones((1, len(test)))
-            aucs.append(
-                np.mean([roc_auc(t[test], scores[:, c], even) for c, t in enumerate(truths)])
-            )
+            aucs.append(class_aucs(scores, targets[test]).mean())
     if aucs:
         half_auc, auc = np.nanmean(np.reshape(aucs, (-1, 2)), axis=0)
         verdict = (

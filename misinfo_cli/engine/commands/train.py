@@ -105,7 +105,8 @@ def _fit(
     data = data.with_shortened(_short_lengths(data, plan.post_filter.min_posts))
     compute_views(plan, data)
     fit = fit_plan(plan, data, seed)
-    probabilities = softmax(fit.held_out)
+    log_odds = fit.held_out(data, seed)
+    probabilities = softmax(log_odds)
     familiarity, unlike = fit_familiarity(data, fit, is_flagged(probabilities), seed)
 
     ensemble = fit.ensemble.at_shares(whole.shares)
@@ -116,8 +117,8 @@ def _fit(
         data.column("randomly_sampled"),
         data.column("digest"),
     )
-    rows = np.flatnonzero(~np.isnan(fit.held_out[:, 0]))[:_HELD_OUT_KEPT]
-    held_out = HeldOut(*(column[rows] for column in (fit.held_out + shift, *columns, unlike)))
+    rows = np.flatnonzero(~np.isnan(log_odds[:, 0]))[:_HELD_OUT_KEPT]
+    held_out = HeldOut(*(column[rows] for column in (log_odds + shift, *columns, unlike)))
     rows = rows[held_out.randomly_sampled]
     targets, groups = (
         held_out.targets[held_out.randomly_sampled],

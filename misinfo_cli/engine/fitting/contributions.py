@@ -7,6 +7,7 @@ from misinfo_cli.engine.data.training_set import TrainingSet
 from misinfo_cli.engine.data.units import Units
 from misinfo_cli.engine.fitting.ensemble import Ensemble
 from misinfo_cli.engine.members.base import contribution_table
+from misinfo_cli.learn.calibration import scored_classes
 
 #: The `feature` of a row that stands for its whole group.
 WHOLE_GROUP = ""
@@ -16,19 +17,19 @@ _WORDS = 100
 
 
 def contributions(
-    ensemble: Ensemble, units: Units, weights: np.ndarray, columns: np.ndarray
+    ensemble: Ensemble, units: Units, weights: np.ndarray, targets: np.ndarray
 ) -> pd.DataFrame:
-    """The members' contributions in log-odds, to each unit's own column of scores.
+    """The members' contributions in log-odds, to the score of each unit's class in `targets`.
 
     `weights` are `Ensemble.weigh`'s. A word's parts in several members are added up. `member` is
     the member's name, or `words`.
     """
     tables = []
     for place, (name, member) in enumerate(ensemble.members.items()):
-        for column in np.unique(columns):
-            rows = np.flatnonzero((columns == column) & (weights[:, place] > 0))
+        for target in np.unique(targets):
+            rows = np.flatnonzero((targets == target) & (weights[:, place] > 0))
             if len(rows):
-                table = member.contributions(units.take(rows), column)
+                table = member.contributions(units.take(rows), target)
                 posts = np.append(np.flatnonzero(np.isin(units.owners, rows)), -1)
                 table = table.assign(unit=rows[table["unit"]], post=posts[table["post"]])
                 table["contribution"] *= weights[table["unit"], place]
@@ -48,14 +49,14 @@ def importances(ensemble: Ensemble, data: TrainingSet) -> pd.DataFrame:
     """
     fitting = int((data.units.characters.cumsum() < _CHARACTERS).sum())
     units = data.units.take(np.arange(min(len(data), _UNITS, max(30, fitting))))
-    weights, log_odds = ensemble.weigh(units)
+    weights = ensemble.weigh(units)[0]
     tables = []
-    for column in range(log_odds.shape[1]):
-        table = contributions(ensemble, units, weights, np.full(len(units), column))
+    for target in scored_classes(len(data.classes)):
+        table = contributions(ensemble, units, weights, np.full(len(units), target))
         totals = table.groupby(["unit", "member", "group"], as_index=False)["contribution"].sum()
         table = _summarise(pd.concat([table, totals.assign(feature=WHOLE_GROUP)]), len(units))
         sides = (data.classes[0], "", data.classes[1])
-        sides = sides if len(data.classes) == 2 else ("", "", data.classes[column])
+        sides = sides if len(data.classes) == 2 else ("", "", data.classes[target])
         tables.append(table.assign(points_to=np.array(sides)[table.pop("side") + 1]))
     table = pd.concat(tables).sort_values("importance", ascending=False, kind="stable")
     # With more classes, a feature is listed for the class that it speaks for most.

@@ -28,7 +28,7 @@ class Ensemble:
     sure: float = SURE
 
     def log_odds(self, units: Units) -> np.ndarray:
-        """A row a unit: the positive class's or, with more classes, each class's."""
+        """Each unit's log-odds for each class."""
         return np.vstack([self.weigh(part)[1] for part in units.parts(SHARD_CHARACTERS)])
 
     def weigh(self, units: Units) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ def everyday_units(study: Study, data: TrainingSet, features: Mapping[str, str])
 
 def flagged_share(ensemble: Ensemble, units: Units | None) -> float:
     """The share of `everyday_units` that the ensemble puts in the positive class."""
-    return float((ensemble.log_odds(units) > 0).mean()) if units else np.nan
+    return float(ensemble.log_odds(units).argmax(axis=1).mean()) if units else np.nan
 
 
 def describe_flagged(share: float, data: TrainingSet) -> str:

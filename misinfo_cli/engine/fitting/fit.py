@@ -9,30 +9,35 @@ import numpy as np
 from misinfo_cli.core.workers import parallel_map, worker_count
 from misinfo_cli.engine.data.folds import Split, undersample
 from misinfo_cli.engine.data.training_set import TrainingSet
-from misinfo_cli.engine.fitting.ensemble import SURE, Ensemble
+from misinfo_cli.engine.fitting.blending import cross_fitted_log_odds, fit_blends
+from misinfo_cli.engine.fitting.ensemble import Ensemble
 from misinfo_cli.engine.fitting.plans import Plan
 from misinfo_cli.engine.members import Member
 from misinfo_cli.engine.members.ngrams import SHARD_CHARACTERS
-from misinfo_cli.learn.calibration import Blend, calibrate, class_shares, prior_shift, softmax
+from misinfo_cli.learn.calibration import Blend
 
 log = logging.getLogger(__name__)
 
 #: Less work than this is done before workers could start.
 _WORTH_WORKERS_SECONDS = 10
-#: The part of the weight that it would have alone which a member is expected to keep in a blend:
-#: a quick one beside the first, and a slow one beside all the quick ones.
-_QUICK_PRIOR, _SLOW_PRIOR = 0.25, 0.55
-#: The slow members stay only if they cut the loss on the units that they are asked about by this.
-_WORTH_ASKING = 0.01
 
 
 @dataclass(frozen=True)
 class Fit:
-    """An ensemble, the folds it was calibrated on, and each unit's log-odds there, or NaN."""
+    """An ensemble, the folds that it was calibrated on, and the members' scores there."""
 
     ensemble: Ensemble
     splits: list[Split]
-    held_out: np.ndarray
+    #: By unit, member and class; NaN for a unit that no fold held out.
+    scores: np.ndarray
+    #: Which of those members are slow. The ensemble has none of them if they added nothing.
+    slow: np.ndarray
+
+    def held_out(self, data: TrainingSet, seed: int) -> np.ndarray:
+        """Each unit's log-odds from members, and a blend, that were fitted without it; or NaN."""
+        log_odds = cross_fitted_log_odds(self.scores, self.slow, data, seed)
+        used = ~self.slow | bool(self.ensemble.full_blends)
+        return np.where(np.isnan(self.scores[:, used]).any(axis=1), np.nan, log_odds)
 
 
 @dataclass(frozen=True)
@@ -75,8 +80,8 @@ def fit_plan(plan: Plan, data: TrainingSet, seed: int, calibrated: bool = True) 
         parts = parts[:1] if once else [*parts, (np.arange(len(data)), None)]
         tasks += [(name, _Task(member, data, rows_of(a), b, seed)) for a, b in parts]
 
-    columns = len(data.classes) if len(data.classes) > 2 else 1
-    scores = np.full((1 + len(data.shortened), len(data), len(plan.members), columns), np.nan)
+    shape = 1 + len(data.shortened), len(data), len(plan.members), len(data.classes)
+    scores = np.full(shape, np.nan)
     members = dict(plan.members)
     results = _run([task for _, task in tasks], data)
     for (name, task), (fitted, found) in zip(tasks, results, strict=True):
@@ -84,10 +89,17 @@ def fit_plan(plan: Plan, data: TrainingSet, seed: int, calibrated: bool = True) 
         if found is not None:
             scores[:, task.test, list(members).index(name)] = found
     lengths = [full_length(data), *data.shortened]
-    if not calibrated:
-        own = [Blend(np.ones(1), np.zeros(columns))] * len(lengths)
-        return Fit(Ensemble(members, data.shares, lengths, own), splits, scores[0, :, 0])
-    return _blend(members, scores, data, lengths, splits)
+    slow = np.array([member.slow for member in members.values()])
+    if calibrated:
+        blends, full_blends = fit_blends(scores, slow, data)
+    else:
+        blends, full_blends = [Blend(np.ones(1), np.zeros(len(data.classes)))] * len(lengths), []
+    if calibrated and not full_blends:
+        members = {name: member for name, member in members.items() if not member.slow}
+        blends = [Blend(blend.weights[~slow], blend.bias) for blend in blends]
+    return Fit(
+        Ensemble(members, data.shares, lengths, blends, full_blends), splits, scores[0], slow
+    )
 
 
 def compute_views(plan: Plan, data: TrainingSet) -> None:
@@ -151,61 +163,3 @@ def one_job(data: TrainingSet) -> TrainingSet:
     """For a worker, which must not start workers of its own."""
     shortened = {posts: replace(units, jobs=1) for posts, units in data.shortened.items()}
     return replace(data, units=replace(data.units, jobs=1), shortened=shortened)
-
-
-def _blend(
-    members: dict[str, Member],
-    scores: np.ndarray,
-    data: TrainingSet,
-    lengths: list[int],
-    splits: list[Split],
-) -> Fit:
-    slow = np.array([member.slow for member in members.values()])
-    blends = [_calibrate(each, ~slow, data) for each in scores]
-    known = np.nan_to_num(scores[0])
-    held_out = np.where(
-        np.isnan(scores[0][:, ~slow]).any(axis=1), np.nan, blends[0].log_odds(known)
-    )
-    full_blends: list[Blend] = []
-    if slow.any():
-        full_blends = [_with_slow(*pair, slow, data) for pair in zip(blends, scores, strict=True)]
-        full = full_blends[0].log_odds(scores[0])
-        unsure = softmax(held_out).max(axis=1) < SURE
-        asked = unsure & ~np.isnan(full[:, 0])
-        before, after = (_loss(each[asked], data.targets[asked]) for each in (held_out, full))
-        if after < (1 - _WORTH_ASKING) * before:
-            held_out = np.where(unsure[:, None] | np.isnan(full), full, held_out)
-        else:
-            members = {name: member for name, member in members.items() if not member.slow}
-            blends, full_blends = [Blend(b.weights[~slow], b.bias) for b in blends], []
-    return Fit(Ensemble(members, data.shares, lengths, blends, full_blends), splits, held_out)
-
-
-def _with_slow(quick: Blend, scores: np.ndarray, slow: np.ndarray, data: TrainingSet) -> Blend:
-    """The quick members count as one here, and a slow one is expected to count as much."""
-    first = np.einsum("umc,m->uc", scores[:, ~slow], quick.weights[~slow])
-    both = np.concatenate([first[:, None], scores[:, slow]], axis=1)
-    blend = _calibrate(both, np.ones(both.shape[1], bool), data, _SLOW_PRIOR)
-    weights = quick.weights * blend.weights[0]
-    weights[slow] = blend.weights[1:]
-    return Blend(weights, blend.bias)
-
-
-def _calibrate(
-    scores: np.ndarray, used: np.ndarray, data: TrainingSet, prior: float = _QUICK_PRIOR
-) -> Blend:
-    """The blend of the `used` members, for a population with the training set's shares."""
-    rows, weights = ~np.isnan(scores[:, used]).any(axis=(1, 2)), np.zeros(len(used))
-    classes, randomly_sampled = len(data.classes), data.column("randomly_sampled")[rows]
-    even = np.full(classes, 1 / classes)
-    if len(np.unique(data.targets[rows])) < classes or not randomly_sampled.any():
-        return Blend(weights, prior_shift(even, data.shares))
-    groupings = [data.column("account")[rows], data.column("copy")[rows]]
-    blend = calibrate(scores[rows][:, used], data.targets[rows], groupings, randomly_sampled, prior)
-    weights[used] = blend.weights
-    seen = class_shares(data.targets[rows][randomly_sampled], classes)
-    return Blend(weights, blend.bias + prior_shift(seen, data.shares))
-
-
-def _loss(log_odds: np.ndarray, targets: np.ndarray) -> float:
-    return -np.log(softmax(log_odds)[np.arange(len(log_odds)), targets].clip(1e-12)).sum()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from misinfo_cli.engine.data.folds import Split
 from misinfo_cli.engine.data.units import Units, View
-from misinfo_cli.learn.calibration import one_vs_rest
+from misinfo_cli.learn.calibration import for_each_class, scored_classes
 
 #: The columns of `contributions`. `post` is the row of the post that best shows it, or -1.
 CONTRIBUTION = {"unit": int, "feature": "str", "group": "str", "contribution": float}
@@ -57,7 +57,8 @@ class Member:
 
     def fit(self, units: Units, targets: np.ndarray, seed: int) -> Self:
         """A fitted copy."""
-        predictors = [self.fit_one(units, each, seed) for each in one_vs_rest(targets)]
+        classes = scored_classes(targets.max() + 1)
+        predictors = [self.fit_one(units, (targets == each).astype(int), seed) for each in classes]
         return replace(self, predictors=predictors)
 
     def fit_once(
@@ -68,13 +69,18 @@ class Member:
         return fitted, np.array([fitted.decision_function(each) for each in tested])
 
     def decision_function(self, units: Units) -> np.ndarray:
-        """A row a unit: the positive class's score or, with more classes, each class's."""
+        """Each unit's score for each class."""
         features = self.features(units)
-        return np.column_stack([each.decision_function(features) for each in self.predictors])
+        scores = [each.decision_function(features) for each in self.predictors]
+        return for_each_class(np.column_stack(scores))
 
-    def contributions(self, units: Units, column: int) -> pd.DataFrame:
-        """The parts of one column of scores. Unless a member can say more, it is one part."""
-        scores = self.decision_function(units)[:, column]
+    def predictor(self, target: int) -> Any:
+        """The predictor of one of the `scored_classes`."""
+        return self.predictors[target if len(self.predictors) > 1 else 0]
+
+    def contributions(self, units: Units, target: int) -> pd.DataFrame:
+        """The parts of one class's scores. Unless a member can say more, it is one part."""
+        scores = self.decision_function(units)[:, target]
         return contribution_table(unit=np.arange(len(units)), contribution=scores)
 
     def seconds(self, units: Units, fits: int) -> float:

@@ -99,9 +99,9 @@ class EmbeddingMember(Member):
         svm = KernelSvm(C=2, gamma=gamma, exact_rows=_EXACT_ROWS, random_state=seed)
         return export(svm.fit(rows, targets))
 
-    def contributions(self, units: Units, column: int) -> pd.DataFrame:
+    def contributions(self, units: Units, target: int) -> pd.DataFrame:
         assert self.view
-        predictor, means = self.predictors[column], self.features(units)
+        predictor, means = self.predictor(target), self.features(units)
         scores = predictor.decision_function(means)
         # A step from the unit's mean towards a post shows which way that post pulls.
         steps = 0.9 * means[units.owners] + 0.1 * self.view.embed(units.texts, units.jobs)

@@ -139,10 +139,10 @@ class NgramMember(Member):
         assert self.weighting
         return fit_ngram_svm(shards(), self.weighting, seed)
 
-    def contributions(self, units: Units, column: int) -> pd.DataFrame:
+    def contributions(self, units: Units, target: int) -> pd.DataFrame:
         """By whole words: each n-gram's part goes to the words that it lies in."""
         counts, (texts, symbols) = self.features(units), self.view.symbols(units.texts)
-        parts = self.predictors[column].contributions(counts)
+        parts = self.predictor(target).contributions(counts)
         by_symbol = ngrams.spread(parts, counts, symbols, self.view.sizes, units.owners)
         words = word_totals(texts, symbols, by_symbol)
         words = words.assign(unit=units.owners[words["post"]], size=words["total"].abs())

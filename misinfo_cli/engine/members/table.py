@@ -100,8 +100,8 @@ class TableMember(Member):
         assert self.classifier
         return fit_tabular(self.classifier, self.features(units), targets, seed)
 
-    def contributions(self, units: Units, column: int) -> pd.DataFrame:
-        predictor: Tabular = self.predictors[column]
+    def contributions(self, units: Units, target: int) -> pd.DataFrame:
+        predictor: Tabular = self.predictor(target)
         table = self.features(units)[list(predictor.columns)]
         return contribution_table(
             unit=np.repeat(np.arange(len(units)), table.shape[1]),

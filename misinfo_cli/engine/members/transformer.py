@@ -80,10 +80,10 @@ class TransformerMember(Member):
     def decision_function(self, units: Units) -> np.ndarray:
         return _means(units, self._post_scores(units.texts, units.jobs))
 
-    def contributions(self, units: Units, column: int) -> pd.DataFrame:
+    def contributions(self, units: Units, target: int) -> pd.DataFrame:
         pulls = self._post_scores(units.texts, units.jobs)
-        scores = _means(units, pulls)[:, column]
-        posts = strongest_posts(units, pulls[:, column] * np.sign(scores)[units.owners])
+        scores = _means(units, pulls)[:, target]
+        posts = strongest_posts(units, pulls[:, target] * np.sign(scores)[units.owners])
         return contribution_table(unit=np.arange(len(units)), contribution=scores, post=posts)
 
     def seconds(self, units: Units, fits: int) -> float:
@@ -117,7 +117,7 @@ class TransformerMember(Member):
 
 
 def _scores(logits: np.ndarray) -> np.ndarray:
-    return np.diff(logits) if logits.shape[1] == 2 else logits - logits.mean(axis=1, keepdims=True)
+    return logits - (logits[:, :1] if logits.shape[1] == 2 else logits.mean(axis=1, keepdims=True))
 
 
 def _means(units: Units, scores: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from misinfo_cli.engine.families import Family
 from misinfo_cli.io.files.destinations import atomic_path
 from misinfo_cli.io.files.scratch import scratch_folder
 from misinfo_cli.io.files.unpacking import check_expansion
+from misinfo_cli.learn.calibration import BY_CLASS, for_each_class
 
 MANIFEST = "manifest.json"
 
@@ -52,6 +53,11 @@ def read_parts(path: Path) -> dict[str, bytes]:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def _stored(part: Any, field: dataclasses.Field[Any]) -> Any:
+    value = getattr(part, field.name)
+    return np.diff(value) if field.metadata == BY_CLASS and value.shape[-1] == 2 else value
+
+
 @dataclasses.dataclass
 class _Encoder:
     tags: Mapping[type, str]
@@ -59,7 +65,7 @@ class _Encoder:
 
     def fields(self, value: Any) -> dict[str, Any]:
         return {
-            each.metadata.get("stored_as", each.name): self.encode(getattr(value, each.name))
+            each.metadata.get("stored_as", each.name): self.encode(_stored(value, each))
             for each in dataclasses.fields(value)
             if each.metadata.get("stored", True)
         }
@@ -117,6 +123,8 @@ class Decoder:
         for each in dataclasses.fields(make) if dataclasses.is_dataclass(make) else ():
             if stored := each.metadata.get("stored_as"):
                 fields[each.name] = fields.pop(stored)
+            if each.metadata == BY_CLASS:
+                fields[each.name] = for_each_class(fields[each.name])
         return make(**fields)
 
     def _write(self, part: str) -> Path:

@@ -52,7 +52,7 @@ def migrate(old: Mapping[str, Any], study: Study) -> Model:
     for lang, ensemble in old["ensembles"].items():
         members = {n: _member(n, fields, old, study) for n, fields in ensemble["members"].items()}
         shares = np.array([1 - ensemble["prevalence"], ensemble["prevalence"]])
-        blend = Blend(ensemble["weights"], np.array([ensemble["bias"]]))
+        blend = Blend(ensemble["weights"], np.array([0, ensemble["bias"]]))
         submodels[lang] = Submodel(Ensemble(members, shares, [1], [blend]))
     return Model(
         study=old["study"],

@@ -21,7 +21,7 @@ from misinfo_cli.engine.study import Study
 from misinfo_cli.features.entropy import Entropy
 from misinfo_cli.io.files.sources import PathLike
 from misinfo_cli.learn import predictors
-from misinfo_cli.learn.calibration import Blend
+from misinfo_cli.learn.calibration import BY_CLASS, Blend
 from misinfo_cli.learn.ngram_svm import NgramSvm
 from misinfo_cli.learn.tabular import Tabular
 
@@ -31,9 +31,9 @@ _LIBRARIES = ("numpy", "scikit-learn", "lightgbm", "spacy", "onnxruntime", "tran
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Training units as the model sees new ones: from a fold that left them out."""
+    """Training units as the model sees new ones: scored and blended without them."""
 
-    log_odds: np.ndarray
+    log_odds: np.ndarray = field(metadata=BY_CLASS)
     targets: np.ndarray
     groups: np.ndarray
     randomly_sampled: np.ndarray = field(metadata={"stored_as": "typical"})

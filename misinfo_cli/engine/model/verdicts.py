@@ -60,6 +60,11 @@ def probability_columns(labels: Sequence[str]) -> list[str]:
     return [f"probability_{label}" for label in labels]
 
 
+def verdict_columns(labels: Sequence[str]) -> list[str]:
+    """Those of `decide`'s columns that a table shows. Of two classes, one probability will do."""
+    return ["prediction", "probability", *(probability_columns(labels) if len(labels) > 2 else [])]
+
+
 def verdict_chunks(
     model: Model, loader: Loader, decision: Decision, every_row: bool = False
 ) -> Iterator[pd.DataFrame]:
@@ -117,19 +122,19 @@ def predict_units(model: Model, decision: Decision, units: Units) -> pd.DataFram
     table["note"] = table["note"].mask(lacking, missing).mask(table["unlike"], UNLIKE)
     table["note"] = table["note"].mask(known & ~np.isnan(probabilities[:, 0]), TRAINED_ON)
     table["lang"] = table["lang"].mask(~table["submodel"].isin(["", ANY]), table["submodel"])
-    return decide(table, probabilities, model, decision.threshold)
+    return decide(table, probabilities, model.labels, decision.threshold)
 
 
 def decide(
-    table: pd.DataFrame, probabilities: np.ndarray, model: Model, threshold: float
+    table: pd.DataFrame, probabilities: np.ndarray, labels: Sequence[str], threshold: float = 0.5
 ) -> pd.DataFrame:
     """With `prediction`, `probability`, and each class's probability. NaN gives no verdict."""
-    binary = len(model.labels) == 2
+    binary = len(labels) == 2
     verdicts = (probabilities[:, 1] >= threshold) * 1 if binary else probabilities.argmax(axis=1)
     return table.assign(
-        prediction=np.where(np.isnan(probabilities[:, 0]), "", np.array(model.labels)[verdicts]),
+        prediction=np.where(np.isnan(probabilities[:, 0]), "", np.array(labels)[verdicts]),
         probability=probabilities[:, 1] if binary else probabilities.max(axis=1),
-        **dict(zip(probability_columns(model.labels), probabilities.T, strict=True)),
+        **dict(zip(probability_columns(labels), probabilities.T, strict=True)),
     )
 
 

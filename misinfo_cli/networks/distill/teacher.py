@@ -19,7 +19,7 @@ _KIND = "teacher states"
 _PAIRS_A_TASK = 64
 _STORED = "<f2"
 
-Loader = Callable[[Path], nli.NliModel]
+NliLoader = Callable[[Path], nli.NliModel]
 
 
 def draw_pairs(posts: int, phrases: int, answers: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +42,7 @@ def query_teacher(
     answers: int,
     *,
     name: str,
-    load: Loader = load_fast,
+    load: NliLoader = load_fast,
     jobs: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's logit and states. Pairs after the first `answers` may be read but not answered.
@@ -71,7 +71,7 @@ def query_teacher(
 
 
 def _study(
-    load: Loader, folder: Path, answer: bool, pairs: Sequence[nli.Pair]
+    load: NliLoader, folder: Path, answer: bool, pairs: Sequence[nli.Pair]
 ) -> tuple[np.ndarray, float]:
     nli_model = load(folder)
     start = time.perf_counter()

@@ -89,7 +89,9 @@ COMMANDS = {
         r"on (\S+) posts", result.err
     ),
     "hkfake predict MODEL {}": rows,
-    "hkfake predict MODEL {} --by-user --judge-all": (lambda result: result.table["posts"].sum() + number(r"No verdict for (\S+)", result.err)),
+    "hkfake predict MODEL {} --by-user --judge-all": (
+        lambda result: result.table["posts"].sum() + number(r"No verdict for (\S+)", result.err)
+    ),
     "hkfake explain MODEL {} --by-group": explained,
     "hkfake estimate MODEL {}": lambda result: result.table[["n", "unlike"]].sum(axis=None),
 }
