@@ -129,9 +129,8 @@ def _road(data: Path, seed: int, jobs: int) -> _Trial:
     for size in (400, 200):
         sheet = api.sample(CONSPIRACY, posts, size, labels=sheets or None, per_post=True, seed=seed)
         sheets.append(sheet.assign(label=sheet["id"].map(answers["label"])))
-    reading = api.Reading(labels=sheets)
     model = api.train(
-        CONSPIRACY, posts, method="ngrams", per_post=True, reading=reading, seed=seed, jobs=jobs
+        CONSPIRACY, posts, method="ngrams", per_post=True, labels=sheets, seed=seed, jobs=jobs
     )
     study = find_study(CONSPIRACY)
     found = estimate(model, Loader(study, posts, by="week", jobs=jobs))

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from misinfo_cli import api
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Names, PathLike, given_options
 from misinfo_cli.engine.data.classes import is_positive, to_targets
 from misinfo_cli.engine.data.units import PostFilter, Units
 from misinfo_cli.engine.fitting.plans import chosen_groups, families
@@ -23,9 +24,8 @@ from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members import TableMember
 from misinfo_cli.engine.model.model import Model
 from misinfo_cli.engine.model.verdicts import Decision, probability_columns, verdict_chunks
-from misinfo_cli.engine.options import Names, given_options
+from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.engine.study import Study
-from misinfo_cli.io.files.sources import PathLike
 from misinfo_cli.io.labels.reader import tidy
 from misinfo_cli.io.posts.table import TRANSLATED_FROM, read_posts
 from misinfo_cli.studies import find_study
@@ -50,6 +50,11 @@ class _Samples:
         if isinstance(X, pd.DataFrame):
             table, index, are_feeds = X.reset_index(drop=True), X.index, False
         else:
+            if getattr(X, "ndim", 1) > 1 and X.shape[1:] != (1,):
+                raise InputError(
+                    f"X has the shape {X.shape}, and nothing says which column is the text. Give "
+                    "that column, a DataFrame of posts, or a list of feeds."
+                )
             samples = pd.Series(list(X[:, 0] if getattr(X, "ndim", 1) == 2 else X), dtype=object)
             index = X.index if isinstance(X, pd.Series) else samples.index
             are_feeds = bool(samples.map(pd.api.types.is_list_like).any())
@@ -87,7 +92,7 @@ class StudyClassifier(ClassifierMixin, _OnText):
     study: str | Study = "hkfake"
     method: str | None = None
     classifier: str | None = None
-    groups: Names = None
+    groups: Names | None = None
     encoder: str | None = None
     per_post: bool | None = None
     positive: Any = None
@@ -107,19 +112,14 @@ class StudyClassifier(ClassifierMixin, _OnText):
         per_post = self.per_post
         if samples.are_feeds or not isinstance(X, pd.DataFrame) or (posts["user"] == "").all():
             per_post = not samples.are_feeds
-        model = api.train(
-            self.study,
-            posts,
-            method=self.method,
-            classifier=self.classifier,
-            groups=self.groups,
-            encoder=self.encoder,
-            per_post=per_post,
-            positive=self._positive(),
-            seed=self.seed,
-            jobs=self.jobs,
-            **self.options or {},
-        )
+        own: dict[str, Any] = {
+            "method": self.method,
+            "classifier": self.classifier,
+            "groups": self.groups,
+        }
+        own |= {"encoder": self.encoder, "per_post": per_post, "positive": self._positive()}
+        options = own | dict(self.options or {})
+        model = api.train(self.study, posts, seed=self.seed, jobs=self.jobs, **options)
         if len(model.labels) != len(self.classes_):
             raise InputError(f"The labels {self.classes_} are not all distinct from each other.")
         self.model_ = replace(
@@ -128,7 +128,7 @@ class StudyClassifier(ClassifierMixin, _OnText):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """In the order of `classes_`. A sample without usable text gets the classes' shares."""
+        """Each sample's probabilities. A sample without usable text gets the classes' shares."""
         table = self._predict(X, judge_all=True)
         if (unsound := (table["unlike"] | table["probability"].isna()).mean()) > _MANY_UNSOUND:
             warnings.warn(
@@ -199,7 +199,7 @@ class StudyClassifier(ClassifierMixin, _OnText):
         check_is_fitted(self)
         samples = _Samples.of(X)
         loader = Loader(find_study(self.study), samples.posts, jobs=self.jobs)
-        table = pd.concat(verdict_chunks(self.model_, loader, Decision(judge_all=judge_all)))
+        table = pd.concat(verdict_chunks(self.model_, loader, Decision(judge_all=judge_all), True))
         table = samples.spread(table, self.model_.unit)
         return table.fillna({"note": "without an author"}).assign(unlike=table["unlike"].eq(True))
 
@@ -212,7 +212,7 @@ class StudyFeatures(TransformerMixin, _OnText):
     """
 
     study: str | Study = "hkfake"
-    groups: Names = None
+    groups: Names | None = None
     options: Mapping[str, Any] | None = None
     jobs: int = 0
 
@@ -222,7 +222,9 @@ class StudyFeatures(TransformerMixin, _OnText):
 
     def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
         study, (samples, units) = find_study(self.study), self._units(X)
-        options = given_options({**(self.options or {}), "groups": self.groups})
+        named: Any = {**(self.options or {}), "groups": self.groups}
+        named.pop("per_post", None)  # the samples say what a unit is
+        options = given_options(named, FeatureOptions)
         groups = chosen_groups(study, study.methods[study.feature_method], options)
         member = TableMember(families=families(study, groups, options), groups=groups)
         self.member_ = member.adapt(units).learn(units)
@@ -250,6 +252,6 @@ class StudyFeatures(TransformerMixin, _OnText):
 
 
 def _spelled(labels: np.ndarray) -> pd.Series:
-    """As a file would have them. A label that would be read as none, such as NA, is quoted."""
+    """Spell labels as a file would. One that would be read as no label, such as NA, is quoted."""
     names = pd.Series(labels.astype(str), dtype="str")
     return tidy(names).mask(tidy(names) == "", "'" + names + "'")

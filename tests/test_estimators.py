@@ -12,7 +12,6 @@ from sklearn.utils import estimator_checks
 from misinfo_cli import StudyClassifier, StudyFeatures, api
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.engine.fitting.plans import families
-from misinfo_cli.engine.options import given_options
 from misinfo_cli.studies import find_study
 from misinfo_cli.studies.synthetic import conspiracy_posts, event_posts
 
@@ -94,7 +93,7 @@ def test_the_functions_take_names_strings_and_tables_and_name_parameters():
 
 
 def test_a_zero_shot_model_asks_for_the_exact_scorer():
-    options = given_options({"zero_shot_model": "some/model"})
+    options = {"zero_shot_model": "some/model"}
     [family] = families(find_study("conspiracy"), ["emotions"], options)
     assert family.scorer_name() == "some/model"
 

@@ -3,42 +3,30 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, TypedDict, get_type_hints, is_typeddict
 
 import typer
 
 from misinfo_cli.cli import console
+from misinfo_cli.cli.flags import FlagOption, has_flag
 from misinfo_cli.cli.help import Command, Group
-from misinfo_cli.cli.options import RUNNING, WRITTEN
 from misinfo_cli.core.cluster import connected
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import RUNNING, Flag
 from misinfo_cli.io.files.destinations import descriptor, replacing
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 
 
-@dataclasses.dataclass(frozen=True)
-class _Verbosity:
-    quiet: Annotated[
-        bool, typer.Option("--quiet", "-q", help="Be silent on success.", rich_help_panel=RUNNING)
-    ] = False
-    debug: Annotated[
-        bool, typer.Option("--debug", help="Show a traceback on failure.", rich_help_panel=RUNNING)
-    ] = False
+class _Verbosity(TypedDict, total=False):
+    quiet: Annotated[bool, Flag(RUNNING, "", "Be silent on success.", ["--quiet", "-q"])]
+    debug: Annotated[bool, Flag(RUNNING, "", "Show a traceback on failure.")]
 
 
-@dataclasses.dataclass(frozen=True)
-class _Cluster:
-    scheduler: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ADDRESS",
-            help="Run on the Dask cluster at this address.",
-            rich_help_panel=RUNNING,
-        ),
-    ] = None
+class _Cluster(TypedDict, total=False):
+    scheduler: Annotated[str, Flag(RUNNING, "ADDRESS", "Run on the Dask cluster at this address.")]
 
 
 def new_group(help: str, **settings: Any) -> typer.Typer:
@@ -55,33 +43,36 @@ def new_group(help: str, **settings: Any) -> typer.Typer:
 
 
 def command[F: Callable[..., None]](
-    group: typer.Typer, name: str | None = None, **bundles: type
+    group: typer.Typer, name: str | None = None, omit: Collection[str] = ()
 ) -> Callable[[F], F]:
-    """Add a function to a group.
+    """Add a function to a group, without the options named in `omit`.
 
-    A parameter whose type is a dataclass stands for that dataclass's fields, so that a set of
-    options is declared once and shared between commands. `bundles` gives parameters a subclass of
-    the dataclass that they declare.
+    A parameter whose type is a dataclass or a `TypedDict` stands for the fields that have a `Flag`,
+    so that a set of options is declared once.
     """
 
     def register(function: F) -> F:
-        declared = [
-            parameter.replace(annotation=bundles.get(parameter.name, parameter.annotation))
-            for parameter in inspect.signature(function, eval_str=True).parameters.values()
+        declared = inspect.signature(function).parameters.values()
+        flat = [
+            each for parameter in declared for each in _flatten(parameter) if each.name not in omit
         ]
-        flat = [option for parameter in declared for option in _flatten(parameter)]
-        has_jobs = any(option.name == "jobs" for option in flat)
+        has_jobs = any(each.name == "jobs" for each in flat)
         for shared in (_Cluster, _Verbosity) if has_jobs else (_Verbosity,):
-            flat += _flatten(inspect.Parameter("shared", _KEYWORD, annotation=shared))
+            flat += _fields(shared)
+        flags = {each.name: FlagOption(each) for each in flat if has_flag(each.annotation)}
 
         @functools.wraps(function)
-        def run(**values: Any) -> None:
-            console.configure(quiet=values["quiet"], debug=values["debug"])
-            with replacing(_outputs(flat, values)), connected(values.get("scheduler")):
-                function(**{parameter.name: _gather(parameter, values) for parameter in declared})
+        def run(**typed: Any) -> None:
+            console.configure(quiet=bool(typed["quiet"]), debug=bool(typed["debug"]))
+            parsed = typed | {name: flag.value(typed[name]) for name, flag in flags.items()}
+            values = {name: value for name, value in parsed.items() if value is not None}
+            written = [name for name, flag in flags.items() if flag.written]
+            with replacing(_outputs(values, written)), connected(values.get("scheduler")):
+                function(**{each.name: _gather(each, values) for each in declared})
 
-        run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-        run.__annotations__ = {option.name: option.annotation for option in flat}
+        shown = [flags[each.name].parameter if each.name in flags else each for each in flat]
+        run.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in shown}
         group.command(name, cls=Command)(run)
         return function
 
@@ -89,31 +80,50 @@ def command[F: Callable[..., None]](
 
 
 def _flatten(parameter: inspect.Parameter) -> list[inspect.Parameter]:
-    if not _is_bundle(parameter):
-        return [parameter.replace(kind=_KEYWORD)]
+    kind = parameter.annotation
+    if is_typeddict(kind) or dataclasses.is_dataclass(kind):
+        return [each for each in _fields(kind) if has_flag(each.annotation)]
+    return [parameter.replace(kind=_KEYWORD)]
+
+
+def _fields(kind: Any) -> list[inspect.Parameter]:
+    """A `TypedDict`'s own fields come before those that it inherits."""
+    if is_typeddict(kind):
+        inherited = [
+            each for base in kind.__orig_bases__ if is_typeddict(base) for each in _fields(base)
+        ]
+        own = [
+            name for name in kind.__annotations__ if name not in {each.name for each in inherited}
+        ]
+        hints = get_type_hints(kind, include_extras=True)
+        return [
+            *(
+                inspect.Parameter(name, _KEYWORD, default=None, annotation=hints[name])
+                for name in own
+            ),
+            *inherited,
+        ]
     return [
         inspect.Parameter(field.name, _KEYWORD, default=field.default, annotation=field.type)
-        for field in dataclasses.fields(parameter.annotation)
+        for field in dataclasses.fields(kind)
     ]
 
 
 def _gather(parameter: inspect.Parameter, values: dict[str, Any]) -> Any:
-    if not _is_bundle(parameter):
-        return values[parameter.name]
-    return parameter.annotation(**{part.name: values[part.name] for part in _flatten(parameter)})
+    kind = parameter.annotation
+    if is_typeddict(kind) or dataclasses.is_dataclass(kind):
+        return kind(
+            **{each.name: values[each.name] for each in _flatten(parameter) if each.name in values}
+        )
+    return values.get(parameter.name, parameter.default)
 
 
-def _is_bundle(parameter: inspect.Parameter) -> bool:
-    return isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation)
-
-
-def _outputs(options: list[inspect.Parameter], values: dict[str, Any]) -> list[Path]:
+def _outputs(values: dict[str, Any], outputs: Collection[str]) -> list[Path]:
     """The files to be written. One that can't or mustn't be is refused before the work."""
 
     def paths(written: bool) -> Iterator[Path]:
-        for option in options:
-            if (WRITTEN in get_args(option.annotation)) == written:
-                value = values[option.name]
+        for name, value in values.items():
+            if (name in outputs) == written:
                 listed = value if isinstance(value, list | tuple) else [value]
                 yield from (path for path in listed if isinstance(path, Path))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-from misinfo_cli.cli.options import INPUT, LABELS, OUTPUT, RUNNING
+from misinfo_cli.core.options import INPUT, LABELS, OUTPUT, RUNNING
 
 #: These follow a command's own headings.
 _SHARED = (INPUT, LABELS, OUTPUT, RUNNING)

@@ -18,17 +18,17 @@ from misinfo_cli.core.workers import relax_garbage_collector
 from misinfo_cli.io import cache
 from misinfo_cli.studies import STUDIES
 
-#: Each name and the module whose `app` it runs; `demo` is a command, the others are groups.
+#: Each name, and the module and group that it runs. `_COMMANDS` are commands, not groups.
 GROUPS = {
-    "demo": "demo",
-    "conspiracy": "conspiracy",
-    "pan-profile": "pan_profile",
-    "hkfake": "hkfake",
-    "hatecrime": "hatecrime",
-    "posts": "posts",
-    "score": "score",
-    "models": "models",
-    "cache": "cache",
+    "demo": ("tools", "demo_app"),
+    "conspiracy": ("studies", "conspiracy"),
+    "pan-profile": ("studies", "pan_profile"),
+    "hkfake": ("studies", "hkfake"),
+    "hatecrime": ("hatecrime", "app"),
+    "posts": ("posts", "app"),
+    "score": ("tools", "score_app"),
+    "models": ("models", "app"),
+    "cache": ("tools", "cache_app"),
 }
 _COMMANDS = {"demo", "score"}
 
@@ -53,11 +53,12 @@ def build_app(only: str | None = None) -> typer.Typer:
     app = new_group(_root.__doc__ or "")
     app.callback()(_root)
     for name in [only] if only in GROUPS else GROUPS:
-        module = importlib.import_module(f"misinfo_cli.cli.{GROUPS[name]}")
-        app.add_typer(module.app, name=None if name in _COMMANDS else name)
+        module, attribute = GROUPS[name]
+        group = getattr(importlib.import_module(f"misinfo_cli.cli.{module}"), attribute)
+        app.add_typer(group, name=None if name in _COMMANDS else name)
     # A study that has no options of its own needs no module here.
     for name in (name for name in STUDIES if name not in GROUPS):
-        from misinfo_cli.cli.study import add_study_commands
+        from misinfo_cli.cli.study_commands import add_study_commands
 
         add_study_commands(group := new_group(f"The study {name}."), name)
         app.add_typer(group, name=name)

@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from misinfo_cli import api
 from misinfo_cli.cli.console import log
+from misinfo_cli.cli.emit import emit
 from misinfo_cli.cli.group import command, new_group
-from misinfo_cli.cli.options import WRITTEN, Jobs, Output, Seed
-from misinfo_cli.cli.reading import Columns, Inputs
+from misinfo_cli.cli.options import InputFiles, Output, output_flag
+from misinfo_cli.core.options import Flag, Jobs, Seed
+from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.networks.encoders import hub
 
 app = new_group("List and download the language models, or train a student for your own phrases.")
@@ -17,10 +20,7 @@ app = new_group("List and download the language models, or train a student for y
 @command(app, "list")
 def list_(out: Output) -> None:
     """Show which models are bundled, cached, or still to be downloaded."""
-    from misinfo_cli.cli.emit import emit
-    from misinfo_cli.networks.inventory import list_models
-
-    emit(list_models(), out)
+    emit(api.list_models(), out)
 
 
 @command(app)
@@ -29,11 +29,7 @@ def info(
     out: Output,
 ) -> None:
     """Show what a model was trained on, and how well it did."""
-    from misinfo_cli.cli.emit import emit
-    from misinfo_cli.engine.commands.info import model_info
-    from misinfo_cli.studies import find_study
-
-    emit(model_info(model_file, find_study), out)
+    emit(api.model_info(model_file), out)
 
 
 @command(app)
@@ -49,43 +45,36 @@ def download(
     ] = None,
 ) -> None:
     """Download models now, so that every command works offline later."""
-    from misinfo_cli.api import download_models
-    from misinfo_cli.cli.emit import emit
-
-    emit(download_models(names or ()), out)
+    emit(api.download_models(names or ()), out)
 
 
 @command(app)
 def distill(
-    inputs: Inputs,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="The student to write."), WRITTEN
-    ],
-    columns: Columns,
+    inputs: InputFiles,
+    output: Annotated[Path, output_flag("FILE", "The student to write.")],
+    reading: Reading,
     idioms: Annotated[
-        Path | None, Option(metavar="FILE", help="Your phrases, one a line. [default: the paper's]")
+        Path | None, Flag("", "FILE", "Your phrases, one a line. [default: the paper's]")
     ] = None,
     pairs: Annotated[
         int | None,
-        Option(
+        Flag(
+            "",
+            "N",
+            "Pairs of a post and a phrase for the teacher to score. [default: 400 a phrase]",
             min=1,
-            metavar="N",
-            help="Pairs of a post and a phrase for the teacher to score. [default: 400 a phrase]",
         ),
     ] = None,
     max_posts: Annotated[
-        int, Option(min=50, metavar="N", help="Learn from a sample of at most this many posts.")
+        int, Flag("", "N", "Learn from a sample of at most this many posts.", min=50)
     ] = 20_000,
-    epochs: Annotated[int, Option(min=1, metavar="N", help="Passes over the posts.")] = 4,
+    epochs: Annotated[int, Flag("", "N", "Passes over the posts.", min=1)] = 4,
     zero_shot_model: Annotated[
-        str, Option(metavar="NAME", help="The teacher: an NLI model's name or folder.")
+        str, Flag("", "NAME", "The teacher: an NLI model's name or folder.")
     ] = hub.ZERO_SHOT_MODEL,
     start: Annotated[
         str | None,
-        Option(
-            metavar="NAME",
-            help="A student or BERT model to start from. [default: the bundled student]",
-        ),
+        Flag("", "NAME", "A student or BERT model to start from. [default: the bundled student]"),
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = 0,
@@ -95,24 +84,18 @@ def distill(
     Use it with `misinfo conspiracy ... --student FILE`. The table gives each phrase's correlation
     with the teacher on a tenth of the posts, which training does not see.
     """
-    from misinfo_cli.cli.emit import emit
-    from misinfo_cli.io.files.destinations import atomic_path
-    from misinfo_cli.io.posts.stream import PostStream
-    from misinfo_cli.networks.distill import distill
-    from misinfo_cli.networks.zero_shot import phrases
-
-    batches = PostStream(inputs, columns.reading())
-    distilled = distill.distill(
-        (text for batch in batches for text in batch["text"]),
-        phrases.read_phrases(idioms) if idioms else phrases.IDIOMS,
-        answers=pairs,
+    fidelity = api.distill(
+        inputs,
+        output,
+        idioms=idioms,
+        pairs=pairs,
         max_posts=max_posts,
-        model=zero_shot_model,
+        epochs=epochs,
+        zero_shot_model=zero_shot_model,
         start=start,
-        schedule=distill.Schedule(epochs=epochs, seed=seed),
+        reading=reading,
+        seed=seed,
         jobs=jobs,
     )
-    with atomic_path(output) as partial:
-        partial.write_bytes(distilled.file)
     log.info(f"Wrote {output}. Use it with --student {output}.")
-    emit(distilled.fidelity, Output())
+    emit(fidelity, Output())

@@ -1,31 +1,25 @@
-"""Options that mean the same in every command."""
+"""The arguments and options that only the command line has."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shlex
+import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import OUTPUT, Flag, ReportFiles
 
-#: Marks a path that a command writes: `Annotated[Path | None, Option(...), WRITTEN]`.
-WRITTEN = object()
+InputFiles = Annotated[
+    list[Path], Argument(metavar="INPUT...", help="Files, folders or archives; - is stdin.")
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `train` wrote.")]
 
-#: Headings that many commands' `--help` share: `Option(..., rich_help_panel=OUTPUT)`.
-INPUT, LABELS, OUTPUT, RUNNING = "Reading the input", "Labels", "Output", "Running"
 
-Seed = Annotated[
-    int, Option(min=0, max=2**31 - 1, metavar="N", help="Random seed.", rich_help_panel=RUNNING)
-]
-Jobs = Annotated[
-    int,
-    Option(min=0, metavar="N", help="Number of cores to use; 0 is all.", rich_help_panel=RUNNING),
-]
-DateOrder = Annotated[
-    Literal["dmy", "mdy"] | None,
-    Option(help="Whether 03/04/2019 has the day or the month first.", rich_help_panel=INPUT),
-]
+def output_flag(metavar: str, help: str) -> Flag:
+    """The flag of a command's main output."""
+    return Flag(OUTPUT, metavar, help, ["--output", "-o"], written=True)
 
 
 @dataclass(frozen=True)
@@ -34,22 +28,16 @@ class Output:
 
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write to a .csv, .tsv, .jsonl, .json, .parquet, .xlsx, .md or .tex file.",
-            rich_help_panel=OUTPUT,
+        output_flag(
+            "FILE", "Write to a .csv, .tsv, .jsonl, .json, .parquet, .xlsx, .md or .tex file."
         ),
-        WRITTEN,
     ] = None
     format: Annotated[
         Literal["table", "csv", "tsv", "jsonl", "json", "parquet", "xlsx", "md", "tex"] | None,
-        Option(
-            "--format",
-            metavar="NAME",
-            help="Any of those formats, or table. [default: table on a terminal, csv in a pipe]",
-            rich_help_panel=OUTPUT,
+        Flag(
+            OUTPUT,
+            "NAME",
+            "Any of those formats, or table. [default: table on a terminal, csv in a pipe]",
         ),
     ] = None
 
@@ -61,18 +49,10 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Report:
-    """Where a command's page and charts go. False when neither is wanted."""
+class Reporting(ReportFiles):
+    """`--report` and `--figures`, with the command line that asked for them."""
 
-    report: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Write a self-contained HTML page.", rich_help_panel=OUTPUT),
-        WRITTEN,
-    ] = None
-    figures: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Save each chart as PNG and PDF.", rich_help_panel=OUTPUT),
-    ] = None
+    command: str = field(default_factory=lambda: shlex.join(["misinfo", *sys.argv[1:]]))
 
     def __post_init__(self) -> None:
         if self.report and self.report.suffix.lower() not in (".html", ".htm", ""):
@@ -80,17 +60,3 @@ class Report:
                 f"{self.report}: a report is an HTML page, so end its name in .html. "
                 "--figures saves its charts as PDF."
             )
-
-    def __bool__(self) -> bool:
-        return bool(self.report or self.figures)
-
-
-def split(given: str | Sequence[str] | None) -> list[str] | None:
-    """The items of a list option, or None if it was not given.
-
-    Declare the option as `list[str] | None`, and `--x a --x b` is the same as `--x a,b`.
-    """
-    if given is None:
-        return None
-    joined = given if isinstance(given, str) else ",".join(given)
-    return [item.strip() for item in joined.split(",") if item.strip()]

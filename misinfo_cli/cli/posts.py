@@ -3,60 +3,54 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from misinfo_cli import api
+from misinfo_cli.cli.emit import emit
 from misinfo_cli.cli.group import command, new_group
-from misinfo_cli.cli.match import match_posts
-from misinfo_cli.cli.options import Output, Report, split
-from misinfo_cli.cli.reading import Columns, Inputs
+from misinfo_cli.cli.options import InputFiles, Output, Reporting
 from misinfo_cli.core.errors import with_flags
+from misinfo_cli.core.options import Day, Flag, Jobs, Names
+from misinfo_cli.explore.options import CLAIMS, Languages, MatchOptions
+from misinfo_cli.io.posts.reading import Reading
 
 app = new_group("Convert and check post exports, and match them with known claims.")
-
-Languages = Annotated[
-    list[str] | None,
-    Option(metavar="CODE,...", help="Keep these languages, and posts whose language is unknown."),
-]
 
 
 @command(app)
 def convert(
-    inputs: Inputs,
-    columns: Columns,
+    inputs: InputFiles,
+    reading: Reading,
     out: Output,
-    label: Annotated[str | None, Option(metavar="TEXT", help="Give every post this label.")] = None,
-    lang: Languages = None,
+    label: Annotated[str | None, Flag("", "TEXT", "Give every post this label.")] = None,
+    lang: Languages = (),
     start: Annotated[
-        str | None, Option("--from", metavar="DATE", help="Keep posts from this day or time (UTC).")
+        Day | None, Flag("", "DATE", "Keep posts from this day or time (UTC).", ["--from"])
     ] = None,
     end: Annotated[
-        str | None, Option("--to", metavar="DATE", help="Keep posts up to and including this one.")
+        Day | None, Flag("", "DATE", "Keep posts up to and including this one.", ["--to"])
     ] = None,
     users: Annotated[
-        Path | None, Option(metavar="FILE", help="Keep these user ids or handles, one a line.")
+        Path | None, Flag("", "FILE", "Keep these user ids or handles, one a line.")
     ] = None,
     contains: Annotated[
-        list[str] | None,
-        Option(
-            metavar="WORD,...",
-            help="Keep posts with any of these words or phrases, in any case. "
+        Names,
+        Flag(
+            "",
+            "WORD,...",
+            "Keep posts with any of these words or phrases, in any case. "
             "The start of a word counts: vaccin finds vaccines.",
         ),
-    ] = None,
+    ] = (),
 ) -> None:
     """Turn any export into the post table."""
-    from misinfo_cli.api import post_batches
-    from misinfo_cli.cli.emit import emit
-
     emit(
-        post_batches(
+        api.post_batches(
             inputs,
-            columns.reading(),
-            lang=split(lang) or (),
+            reading,
+            lang=lang,
             start=start,
             end=end,
             users=users or (),
-            contains=split(contains) or (),
+            contains=contains,
             label=label,
         ),
         out,
@@ -64,18 +58,30 @@ def convert(
 
 
 @command(app)
-def inspect(inputs: Inputs, columns: Columns, out: Output, report: Report) -> None:
+def inspect(inputs: InputFiles, reading: Reading, out: Output, report: Reporting) -> None:
     """Find what would spoil a study: imbalance, copies, leaks and confounds."""
-    from misinfo_cli.cli.emit import emit, emit_page
-    from misinfo_cli.explore.inspection import inspect_posts
-
-    found = inspect_posts(inputs, columns.reading())
-    found.findings["detail"] = found.findings["detail"].map(with_flags)
-    if report:
-        from misinfo_cli.report.posts.inspection import inspection_page
-
-        emit_page(inspection_page(found), report, columns.files(inputs), None)
-    emit(found.findings, out)
+    findings = api.inspect(inputs, reading=reading, report=report).findings
+    emit(findings.assign(detail=findings["detail"].map(with_flags)), out)
 
 
-command(app, "match")(match_posts)
+@command(app)
+def match(
+    inputs: InputFiles,
+    claims: Annotated[
+        Path,
+        Flag(
+            CLAIMS,
+            "FILE",
+            "The claims: one a line, a table with a claim column, or ClaimReview JSON.",
+        ),
+    ],
+    options: MatchOptions,
+    reading: Reading,
+    out: Output,
+    report: Reporting,
+    jobs: Jobs = 0,
+) -> None:
+    """Find which known claim each post is about. It needs no labels."""
+    emit(
+        api.match_batches(inputs, claims, reading=reading, report=report, jobs=jobs, **options), out
+    )

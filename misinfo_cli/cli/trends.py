@@ -3,15 +3,18 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
 from typer import Argument, Option
 
+from misinfo_cli import api, hatecrime
 from misinfo_cli.cli.console import log
+from misinfo_cli.cli.emit import emit, shows_table
 from misinfo_cli.cli.group import command, new_group
-from misinfo_cli.cli.hatecrime_options import AbsentAsZero
-from misinfo_cli.cli.options import DateOrder, Output, split
+from misinfo_cli.cli.options import Output
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import DateOrder, Day, Flag, Names, Texts
+from misinfo_cli.hatecrime.options import AbsentAsZero
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,30 +26,18 @@ _BARS = "▁▂▃▄▅▆▇█"
 StorePath = Annotated[Path, Option("--store", metavar="DIR", help="The store's folder.")]
 
 
-@dataclass(frozen=True)
-class _Span:
-    start: Annotated[
-        str | None,
-        Option("--from", metavar="DATE", help="Start with this week."),
-    ] = None
-    end: Annotated[str | None, Option("--to", metavar="DATE", help="End with this week.")] = None
+class _Span(TypedDict, total=False):
+    start: Annotated[Day, Flag("", "DATE", "Start with this week.", ["--from"])]
+    end: Annotated[Day, Flag("", "DATE", "End with this week.", ["--to"])]
 
 
 @dataclass(frozen=True)
 class _Terms:
-    file: Annotated[
-        Path | None, Option("--terms", metavar="FILE", help="The terms, one a line.")
-    ] = None
-    named: Annotated[
-        list[str] | None, Option("--term", metavar="TERM", help="A term; may be repeated.")
-    ] = None
+    terms: Annotated[Path | None, Flag("", "FILE", "The terms, one a line.")] = None
+    term: Annotated[Texts, Flag("", "TERM", "A term; may be repeated.")] = ()
 
     def read(self) -> list[str]:
-        if not self.file:
-            return self.named or []
-        from misinfo_cli.hatecrime.trends.queries import read_terms
-
-        return [*read_terms(self.file), *(self.named or [])]
+        return [*(hatecrime.read_terms(self.terms) if self.terms else ()), *self.term]
 
 
 @command(app)
@@ -55,10 +46,11 @@ def fetch(
     terms: _Terms,
     span: _Span,
     geo: Annotated[
-        list[str] | None,
-        Option(
-            metavar="CODE",
-            help="A region such as US-MI, US or WORLD, or `states` for every state. Repeatable. "
+        Names | None,
+        Flag(
+            "",
+            "CODE",
+            "A region such as US-MI, US or WORLD, or `states` for every state. Repeatable. "
             "[default: the store's, or US-MI]",
         ),
     ] = None,
@@ -77,19 +69,8 @@ def fetch(
     By default: the paper's 16 terms, up to the last whole week, from five years back or from the
     store's first week. Exits 75 when rate-limited; the next run takes up where this one stopped.
     """
-    from misinfo_cli.hatecrime.trends.fetch import fetch as fetch_into
-    from misinfo_cli.hatecrime.trends.queries import PAPER_TERMS
-
-    fetch_into(
-        store,
-        terms.read() or PAPER_TERMS,
-        geo=split(geo),
-        start=span.start,
-        end=span.end,
-        samples=samples,
-        pause=pause,
-        retries=retries,
-    )
+    wanted = terms.read() or None
+    hatecrime.fetch(store, wanted, geo=geo, samples=samples, pause=pause, retries=retries, **span)
 
 
 @command(app, "import")
@@ -113,9 +94,7 @@ def import_(
 
     If one file is refused, none is stored.
     """
-    from misinfo_cli.hatecrime.trends.importing import import_files
-
-    import_files(
+    hatecrime.import_files(
         store,
         inputs,
         geo=geo,
@@ -133,10 +112,11 @@ def show(
     span: _Span,
     out: Output,
     geo: Annotated[
-        list[str] | None,
-        Option(
-            metavar="CODE",
-            help="The region, if the store has several. With more than one, or `states`, the "
+        Names | None,
+        Flag(
+            "",
+            "CODE",
+            "The region, if the store has several. With more than one, or `states`, the "
             "table has a `geo` column.",
         ),
     ] = None,
@@ -150,26 +130,17 @@ def show(
     """Show one series for each term; as sparklines on a terminal."""
     import pandas as pd
 
-    from misinfo_cli.cli.emit import emit, shows_table
-    from misinfo_cli.hatecrime.trends import searches
-    from misinfo_cli.hatecrime.trends.regions import parse_geos
-    from misinfo_cli.hatecrime.trends.store import Store
-
-    Store(store).check_format()
-    geos, step = parse_geos(split(geo)), "month" if monthly else step
-    shared: dict[str, Any] = {"terms": terms.read(), "step": step} | vars(span)
-    if len(geos) > 1:
-        found = list(searches.read_regional_searches(store, geo=geos, **shared).values())
-    else:
-        found = [searches.read_searches(store, geo=next(iter(geos), None), **shared)]
+    step = "month" if monthly else step
+    stored = api.stored_searches(
+        store, terms=terms.read(), geo=geo, step=step, max_age=max_age, **span
+    )
+    found = stored if isinstance(stored, list) else [stored]
     tables, drawn = [], shows_table(out)
     for each in found:
-        if max_age is not None:
-            searches.require_fresh(each, max_age)
-        taken = [step, "geo"] if len(geos) > 1 else [step]
+        taken = [step, "geo"] if found is stored else [step]
         named = each.table.rename(columns={name: f"{name} (term)" for name in taken})
         tables.append(_sparklines(named) if drawn else named.round(4).reset_index())
-        if len(geos) > 1:
+        if found is stored:
             tables[-1].insert(1, "geo", each.geo)
     emit(pd.concat(tables, ignore_index=True), out)
     if drawn:
@@ -180,10 +151,7 @@ def show(
 @command(app, "list")
 def list_(store: StorePath, out: Output) -> None:
     """List the pulls, newest first, a row for each term."""
-    from misinfo_cli.cli.emit import emit
-    from misinfo_cli.hatecrime.trends.store import Store
-
-    emit(Store(store).listing(), out)
+    emit(hatecrime.Store(store).listing(), out)
 
 
 @command(app)
@@ -195,11 +163,9 @@ def remove(
     ] = None,
 ) -> None:
     """Move wrong pulls to the store's `removed` folder."""
-    from misinfo_cli.hatecrime.trends.store import Store
-
     if not ids and not term:
         raise InputError("Name the pulls to remove by their ids, or with --term.")
-    removed = Store(store).remove(ids or [], term)
+    removed = hatecrime.Store(store).remove(ids or [], term)
     log.info(f"Moved {len(removed)} pull(s) to {store / 'removed'}.")
 
 

@@ -9,7 +9,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def first_few(names: list[str], shown: int = 5) -> str:
-    """`a, b, c and 4 more`."""
+    """List the first names and count the rest: `a, b, c and 4 more`."""
     return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if names[shown:] else "")
 
 

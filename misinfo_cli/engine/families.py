@@ -9,6 +9,7 @@ import pandas as pd
 
 from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.engine.data.units import Unit, Units
+from misinfo_cli.engine.options import FeatureOptions
 
 #: Marks a field that a declaration gives, or only fitting needs, so a model file leaves it out.
 NOT_STORED = {"stored": False}
@@ -21,7 +22,7 @@ _POSTS_A_TASK = 2_000
 
 @dataclass(frozen=True)
 class Family:
-    """Features that are computed together. A subclass's fields are its options, by their names."""
+    """Features that are computed together. A subclass's fields go into the model file."""
 
     name: str
     #: What `groups=` can name. A plan keeps those that were chosen.
@@ -32,6 +33,10 @@ class Family:
     #: Whether the columns depend on the training units: see `fit`.
     learns = False
 
+    def configured(self, options: FeatureOptions) -> Self:
+        """Return a copy that follows a command's options."""
+        return self
+
     def post_columns(self, group: str) -> Sequence[str]:
         """A group's columns for one post."""
         raise NotImplementedError
@@ -41,7 +46,7 @@ class Family:
         raise NotImplementedError
 
     def pinned(self) -> Self:
-        """With the networks that it uses named exactly, for a model file to keep."""
+        """Return a copy that names its networks exactly, for a model file to keep."""
         return self
 
     def hub_models(self) -> list[tuple[str, str | None]]:

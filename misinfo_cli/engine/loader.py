@@ -9,6 +9,7 @@ from itertools import chain
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Inputs
 from misinfo_cli.core.progress import track
 from misinfo_cli.engine.data.chunks import chunks
 from misinfo_cli.engine.data.fingerprints import read_fingerprints
@@ -22,7 +23,7 @@ from misinfo_cli.engine.data.units import (
     join,
 )
 from misinfo_cli.engine.fitting import plans
-from misinfo_cli.engine.fitting.plans import Options
+from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.engine.study import Study
 from misinfo_cli.io.labels.reader import tidy
 from misinfo_cli.io.posts.batches import Batch
@@ -37,7 +38,7 @@ from misinfo_cli.io.posts.table import (
 )
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import choose_column, find_column, plain, require_column
-from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.io.tables.profile import Column
 from misinfo_cli.io.tables.values import as_text, parse_numbers
 from misinfo_cli.text.language import UNKNOWN, language_code
 
@@ -109,7 +110,7 @@ class Loader:
         posts = self.posts(kind, every_row and kind == "post")
         return self.gather(chunks(posts, kind), kind, post_filter)
 
-    def read(self, per_post: bool | None, options: Options) -> Unit:
+    def read(self, per_post: bool | None, options: FeatureOptions) -> Unit:
         """Hold the whole input for `select`, and say what its units are."""
         if self.is_table:
             self._table = join(list(self._table_units()))
@@ -128,7 +129,7 @@ class Loader:
         [units] = self.gather([self._posts], kind, post_filter)
         return units
 
-    def _why_posts(self, options: Options) -> str:
+    def _why_posts(self, options: FeatureOptions) -> str:
         """Why the labels can't be taken for authors', if so."""
         labelled = self._posts["label"] != ""
         posts = self._posts[labelled] if labelled.any() else self._posts
@@ -212,7 +213,7 @@ class Loader:
         numbers = {
             spelled.get(plain(name), name): parse_numbers(column, batch.name)
             for name, column in others.items()
-            if plain(name) in spelled or _is_numeric(column)
+            if plain(name) in spelled or Column.of(column).is_numeric
         }
         features = pd.DataFrame(numbers, index=others.index).reset_index(drop=True)
         cells = batch.cells.reset_index(drop=True)
@@ -240,9 +241,3 @@ def _filter_table(units: Units, post_filter: PostFilter) -> Units:
     else:
         unfit, note = ~table["english"] & post_filter.english_only, NOT_ENGLISH
     return units.assign(note=table["note"].mask(unfit, note))
-
-
-def _is_numeric(cells: pd.Series) -> bool:
-    filled = cells[cells.str.strip() != ""]
-    number = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*"
-    return len(filled) > 0 and filled.str.fullmatch(number).mean() > 0.5

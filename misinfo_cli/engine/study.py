@@ -9,6 +9,7 @@ from misinfo_cli.engine.data.units import PostFilter, Unit
 from misinfo_cli.engine.families import Family
 from misinfo_cli.engine.members import Member
 from misinfo_cli.engine.members.table import ADDED
+from misinfo_cli.engine.options import FitOptions
 from misinfo_cli.learn.classifiers import Classifier
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Method:
     #: The first is the default. The shared `CLASSIFIERS` can be named as well.
     classifiers: Mapping[str, Classifier] = field(default_factory=dict)
     #: Its own defaults for options.
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: FitOptions = field(default_factory=FitOptions)
     protocol: PaperProtocol = field(default_factory=PaperProtocol)
 
 

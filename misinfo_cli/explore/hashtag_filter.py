@@ -20,10 +20,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING
+from misinfo_cli.core.options import Hashtags, Inputs, PathLike
 from misinfo_cli.core.wording import strings
+from misinfo_cli.explore.options import HASHTAG_THRESHOLD
 from misinfo_cli.io import exports
 from misinfo_cli.io.files.scratch import Spool, Ticket
-from misinfo_cli.io.files.sources import PathLike
 from misinfo_cli.io.posts.batches import Batch, read_cells, roles_of
 from misinfo_cli.io.posts.conversion import post_texts
 from misinfo_cli.io.posts.duplicates import Duplicates
@@ -35,8 +37,7 @@ from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column
 from misinfo_cli.io.tables.delimited import unpack
 from misinfo_cli.io.tables.header import BATCH_ROWS
-from misinfo_cli.io.tables.profile import ABSENT
-from misinfo_cli.io.tables.reader import Inputs, read_list
+from misinfo_cli.io.tables.reader import read_list
 from misinfo_cli.io.tables.values import as_text
 
 log = logging.getLogger(__name__)
@@ -62,26 +63,7 @@ class Filtered(NamedTuple):
     hashtags: pd.DataFrame
 
 
-def filter_posts(
-    inputs: Inputs,
-    seeds: str | Collection[str] | Path = HONG_KONG_SEEDS,
-    reading: Reading | None = None,
-    *,
-    threshold: int = 100,
-    expand: bool = True,
-    exclude: str | Collection[str] | Path = (),
-    lang: str | Collection[str] = (),
-) -> Filtered:
-    """Keep the posts that carry a seed, or a hashtag seen with one over `threshold` times.
-
-    `seeds` and `exclude` are hashtags, or files of them.
-    """
-    chosen = HashtagFilter(given_hashtags(seeds), threshold, given_hashtags(exclude), expand)
-    posts = pd.concat(chosen.posts(inputs, reading, strings(lang)), ignore_index=True)
-    return Filtered(posts, chosen.hashtags())
-
-
-def given_hashtags(given: str | Collection[str] | Path) -> list[str]:
+def given_hashtags(given: Hashtags) -> list[str]:
     """Hashtags, parted by commas, and the contents of files: no hashtag has a dot or a slash."""
     if isinstance(given, Path):
         return read_hashtags(given)
@@ -135,7 +117,7 @@ class HashtagFilter:
     """
 
     seeds: Collection[str]
-    threshold: int = 100
+    threshold: int = HASHTAG_THRESHOLD
     exclude: Collection[str] = ()
     expand: bool = True
     _with_seed: Counter[str] = field(default_factory=Counter, init=False)
@@ -198,7 +180,7 @@ class HashtagFilter:
             parsed = replace(batch, cells=unpack(cells.take(tagged[seeded])))
             ids = exports.adapt_table(parsed.cells)[roles.id].str.strip()
             posts = pd.DataFrame({"id": ids.array, "text": post_texts(parsed, roles).array})
-            repeated = duplicates.find(posts) & ~posts["id"].isin(ABSENT).to_numpy()
+            repeated = duplicates.find(posts) & ~posts["id"].isin(MISSING).to_numpy()
             self._repeated.update(tags.counts_in(seeded[repeated]))
         self._posts.update(read=len(cells), tagged=len(tagged), seeded=len(seeded))
         return spool.put(tags), spool.put(replace(batch, cells=cells.take(tagged)))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -13,12 +13,11 @@ import pyarrow as pa
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.labels.reader import is_damaged, no_labels_hint
 from misinfo_cli.io.posts.duplicates import DUPLICATE
-from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables.header import BATCH_ROWS
-from misinfo_cli.io.tables.reader import Inputs
 from misinfo_cli.text.copies import copy_groups
 from misinfo_cli.text.language import UNKNOWN
+from misinfo_cli.text.words import tokenize
 
 #: A check, its count, whether it calls for action, and what it means.
 Finding = tuple[str, int, bool, str]
@@ -28,11 +27,11 @@ CONFOUND = 0.4
 #: A word gives the label away if it is in this share of a class, and this much rarer elsewhere.
 GIVEAWAY_SHARE, GIVEAWAY_RATIO, GIVEAWAY_POSTS = 0.05, 10, 10
 
-_WORD = re.compile(r"https?://[^/\s]*|[#@]?[^\W一-鿿]+|(?=([一-鿿]{2}))")
-_MARK = re.compile(r"https?://\S*|([^\w\s#@\u2600-\u27bf\u200d\ufe0f\U0001f000-\U0001faff]|\n)")
+#: A mark is one character that is no letter, digit or emoji, and does not open a tag or a handle.
+_MARK = re.compile(r"[^\w#@\u2600-\u27bf\u200d\ufe0f\U0001f000-\U0001faff]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Inspection:
     """`findings` has one row a check. The other tables hold the detail."""
 
@@ -44,10 +43,13 @@ class Inspection:
     conflicts: pd.DataFrame
     posts_per_author: pd.Series
 
+    def __repr__(self) -> str:
+        return f"Inspection with the findings\n{self.findings}"
 
-def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
+
+def inspect_posts(stream: PostStream) -> Inspection:
     """Check posts. Duplicates are counted, and then left out as a study leaves them out."""
-    read, texts, hint = _read(inputs, reading)
+    read, texts, hint = _read(stream)
     written = read[~(texts.str.isspace() | (texts == ""))[read["text"]]]
     conflicts = _conflicts(written[written["label"] != ""], texts)
 
@@ -55,8 +57,10 @@ def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
     pa.default_memory_pool().release_unused()
     posts = posts.assign(copy=copy_groups(texts.array)[posts["text"]])
     labelled = posts[posts["label"] != ""]
-    words, marks = _giveaways(labelled, texts, _words), _giveaways(labelled, texts, _punctuation)
-    marks = marks.rename(columns={"word": "mark"})
+    giveaways = _giveaways(labelled, texts)
+    is_mark = giveaways["word"].map(lambda token: bool(_MARK.fullmatch(token))).astype(bool)
+    words = giveaways[~is_mark].reset_index(drop=True)
+    marks = giveaways[is_mark].reset_index(drop=True).rename(columns={"word": "mark"})
     per_author = posts["user"][posts["user"] != ""].value_counts()
     classes = _classes(labelled)
     findings = [
@@ -73,9 +77,8 @@ def inspect_posts(inputs: Inputs, reading: Reading | None = None) -> Inspection:
     return Inspection(table, classes, languages, words, marks, conflicts, per_author)
 
 
-def _read(inputs: Inputs, reading: Reading | None) -> tuple[pd.DataFrame, pd.Index, str]:
+def _read(stream: PostStream) -> tuple[pd.DataFrame, pd.Index, str]:
     """The posts, in which a number stands for each text; the texts; and where labels may be."""
-    stream = PostStream(inputs, reading)
     wanted = ["id", "user", "time", "lang", "text", "is_repost", "label", DUPLICATE]
     read = pd.concat((batch[wanted] for batch in stream.batches("flag")), ignore_index=True)
     if read.empty:
@@ -286,26 +289,23 @@ def _alone(trait: pd.Series, labels: pd.Series) -> float:
     return max(1 / len(sizes), float(((counts * right).sum(axis=0) / sizes).mean()))
 
 
-def _words(text: str) -> set[str]:
-    """With hashtags, handles and the hosts of links."""
-    return {found[1] or found[0] for found in _WORD.finditer(text.lower())}
+def _tokens(text: str) -> set[str]:
+    """A text's tokens, and any line break. A link's host stands for it, as the rest is chance."""
+    tokens = {
+        "/".join(token.split("/")[:3]) if "://" in token else token
+        for token in tokenize(text.lower())
+    }
+    return tokens | {"\n"} if "\n" in text else tokens
 
 
-def _punctuation(text: str) -> set[str]:
-    """With line breaks. Outside links, since their host is among the words."""
-    return set(_MARK.findall(text)) - {""}
-
-
-def _giveaways(
-    labelled: pd.DataFrame, texts: pd.Index, parts: Callable[[str], set[str]]
-) -> pd.DataFrame:
-    """The `parts` of a text that are common in one class and rare elsewhere."""
+def _giveaways(labelled: pd.DataFrame, texts: pd.Index) -> pd.DataFrame:
+    """The words and marks that are common in one class and rare elsewhere."""
     counts: dict[str, Counter[str]] = {}
     for label, numbers in labelled.groupby("label")["text"]:
         counts[label] = Counter()
         for start in range(0, len(numbers), BATCH_ROWS):
             batch = texts[numbers.iloc[start : start + BATCH_ROWS]].tolist()
-            counts[label].update(chain.from_iterable(map(parts, batch)))
+            counts[label].update(chain.from_iterable(map(_tokens, batch)))
     rows, sizes, everywhere = [], labelled["label"].value_counts(), Counter[str]()
     for words in counts.values():
         everywhere.update(words)

@@ -5,18 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import pandas as pd
-import regex
-import rjieba
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.text.entities import strip_entities
 from misinfo_cli.text.stop_words import is_stop_word
-from misinfo_cli.text.words import WORD, plain_text
+from misinfo_cli.text.tokens import plain_text
+from misinfo_cli.text.words import tokenize
 
 log = logging.getLogger(__name__)
 
-_RUN = regex.compile(rf"(?V1)(\p{{Han}}+)|({WORD})")
 # spaCy's Chinese list has only the simplified script, and no Cantonese. Retweets end in cut links.
 _ALSO_STOP = frozenset("""
     rt amp ht htt http https
@@ -47,7 +45,7 @@ def count_words(
     if by is None:
         by = ["label" if labelled else "lang"]
     elif "label" in by and not labelled:
-        raise InputError("No post has a label. Give --labels FILE, or use --by lang.")
+        raise InputError('No post has a label. Give `labels=`, or use `by="lang"`.')
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     for (label, lang), counts in counted.items():
         names = {"label": label or "unlabelled", "lang": lang}
@@ -67,10 +65,10 @@ def count_words(
 
 def content_words(text: str, lang: str) -> Iterator[str]:
     """Lower-case words, without links, mentions, hashtags, stop words, numbers or lone letters."""
-    for chinese, word in _RUN.findall(strip_entities(plain_text(text), hashtags=True).lower()):
-        for found in rjieba.cut(chinese) if chinese else [word.removesuffix("'s")]:
-            if len(found) > 1 and any(map(str.isalpha, found)) and not _is_stop(found, lang):
-                yield found
+    for token in tokenize(strip_entities(plain_text(text), hashtags=True).lower()):
+        word = token.removesuffix("'s").lstrip("#")
+        if len(word) > 1 and any(map(str.isalpha, word)) and not _is_stop(word, lang):
+            yield word
 
 
 def _is_stop(word: str, lang: str) -> bool:

@@ -12,7 +12,7 @@ from misinfo_cli.features.lexical import Characters
 from misinfo_cli.text.entities import HASHTAG, URL_MASK
 from misinfo_cli.text.stop_words import is_stop_word
 from misinfo_cli.text.tagged import ratio
-from misinfo_cli.text.words import Tokens, is_emoji
+from misinfo_cli.text.tokens import Tokens, is_emoji
 
 if TYPE_CHECKING:
     from pandas import DataFrame

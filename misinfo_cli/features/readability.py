@@ -132,7 +132,7 @@ def _is_foreign(text: str) -> bool:
 
 
 def _count_sentences(text: str) -> int:
-    """As textstat does: stretches of three words or more between stops, and at least one."""
+    """Count stretches of three words or more between stops, and at least one, as textstat does."""
     stretches = _SENTENCE.findall(text)
     if len(stretches) == 1:
         return 1
@@ -141,7 +141,7 @@ def _count_sentences(text: str) -> int:
 
 @lru_cache(_CACHED_WORDS)
 def _syllables(word: str, lang: str) -> int:
-    """As textstat does: one more than the places where the word may be hyphenated."""
+    """Count one more than the places where the word may be hyphenated, as textstat does."""
     parts = re.sub(r"[^\w\s]", "", word.lower()).split()
     return sum(len(_hyphenator(lang).positions(part)) + 1 for part in parts)
 

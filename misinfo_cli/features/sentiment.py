@@ -11,7 +11,7 @@ import regex
 
 from misinfo_cli.text.canonical import EMOJI
 from misinfo_cli.text.entities import strip_entities
-from misinfo_cli.text.words import WORD, plain_text
+from misinfo_cli.text.tokens import WORD, plain_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -15,7 +15,7 @@ COLUMNS = (
 
 
 def describe(posts: TaggedPosts) -> dict[str, np.ndarray]:
-    """Five ratios.
+    """Compute the five ratios for each post.
 
     avg_sentence_length            tokens, punctuation included / sentences
     avg_word_length_per_sentence   the mean, over sentences, of their mean word length

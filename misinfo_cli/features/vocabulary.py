@@ -1,13 +1,20 @@
-"""Vocabulary features: the type-token ratio, and the stems that entropy is learned from."""
+"""Vocabulary features: the type-token ratio, and entropy.
 
-from collections.abc import Callable, Sequence
+A post's entropy is -Σ P log P over its words, where P is a stem's share of the training words. A
+stem that training never saw adds nothing, which is the limit as P goes to 0.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
+from misinfo_cli.text.ngrams import Counts
 from misinfo_cli.text.tagged import Strings, count_distinct, ratio
-from misinfo_cli.text.words import Tokens
+from misinfo_cli.text.tokens import Tokens
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -49,3 +56,28 @@ def _stemmer() -> Callable[[str], str]:
         return porter.stem(word) if word.isalpha() and len(word) < 50 else word
 
     return stem
+
+
+@dataclass(frozen=True)
+class Entropy:
+    """Each stem's term of the sum."""
+
+    keys: np.ndarray
+    terms: np.ndarray
+
+    def transform(self, stems: Counts) -> pd.DataFrame:
+        """Each unit's entropy."""
+        return pd.DataFrame({"entropy": stems.matrix @ stems.align(self.keys, self.terms)})
+
+
+def learn_entropy(parts: Iterable[Counts]) -> Entropy:
+    """Learn the stems' probabilities, from counts that may come in parts."""
+    keys = np.zeros(0, np.uint64)
+    totals: np.ndarray = np.zeros(0)
+    for stems in parts:
+        keys, places = np.unique(np.concatenate([keys, stems.keys]), return_inverse=True)
+        totals = np.bincount(
+            places, np.concatenate([totals, stems.matrix.sum(axis=0, dtype=float)])
+        )
+    shares = totals[totals > 0] / totals.sum()
+    return Entropy(keys[totals > 0], -shares * np.log(shares))

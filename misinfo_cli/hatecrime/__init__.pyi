@@ -1,8 +1,9 @@
 from .crimes.series import Crimes as Crimes
 from .crimes.series import read_crimes as read_crimes
+from .findings import describe_comparison as describe_comparison
 from .findings import describe_event as describe_event
+from .findings import describe_forecast as describe_forecast
 from .findings import describe_links as describe_links
-from .forecasting.fits import Training as Training
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.forecast import forecast_crimes as forecast_crimes
 from .forecasting.models import Comparison as Comparison
@@ -14,10 +15,13 @@ from .links import Links as Links
 from .links import panel_test as panel_test
 from .links import paper_test as paper_test
 from .links import sound_test as sound_test
+from .options import LinkTest as LinkTest
+from .options import Training as Training
 from .pairing import weekly_counts as weekly_counts
 from .synthetic import synthetic_study as synthetic_study
 from .trends.fetch import fetch as fetch
 from .trends.importing import import_files as import_files
+from .trends.queries import read_terms as read_terms
 from .trends.searches import Searches as Searches
 from .trends.searches import read_regional_searches as read_regional_searches
 from .trends.searches import read_searches as read_searches

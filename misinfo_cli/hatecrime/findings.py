@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from misinfo_cli.core.wording import counted, first_few
+from misinfo_cli.hatecrime.inference.effects import POWER
 from misinfo_cli.hatecrime.inference.grid import FEW_EVENTS, strongest
-from misinfo_cli.hatecrime.inference.power import POWER
 from misinfo_cli.hatecrime.steps import Step, describe_span, step_of
 
 if TYPE_CHECKING:  # some of these load scikit-learn

@@ -1,18 +1,20 @@
 """What the functions take from Python: paths or tables, days and spans."""
 
-import io
 import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.hatecrime.steps import period_ends, step_of
-from misinfo_cli.io.files.sources import PathLike, Source
+from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import find_sources
+from misinfo_cli.io.tables.reader import frame_cells
 from misinfo_cli.io.tables.values import parse_day
 
 type Item = PathLike | pd.Series | pd.DataFrame
@@ -20,6 +22,13 @@ type Item = PathLike | pd.Series | pd.DataFrame
 type Data = Item | Sequence[Item]
 #: A day, `FIRST..LAST`, or a pair of days.
 type Span = str | date | tuple[date | str, date | str]
+
+
+class NamedTable(NamedTuple):
+    """A table from memory, with text in every cell as a file's has."""
+
+    name: str
+    cells: pd.DataFrame
 
 
 def items(data: Data) -> list[Item]:
@@ -39,11 +48,11 @@ def name_of(data: Data) -> str:
     )
 
 
-def sources(data: Sequence[Item], values: str) -> Iterator[Source]:
-    """Each file or table as a source. `values` names the column of a Series without a name."""
+def sources(data: Sequence[Item], values: str) -> Iterator[Source | NamedTable]:
+    """Each file, or table in memory. `values` names the column of a Series without a name."""
     for item in data:
         if isinstance(item, pd.Series | pd.DataFrame):
-            yield _as_source(item, values)
+            yield NamedTable(name_of(item), frame_cells(_with_index(item, values)))
         else:
             yield from find_sources([item])
 
@@ -53,17 +62,16 @@ def excluded(index: pd.Index, spans: Sequence[Span] | str) -> np.ndarray:
     touched, ends = np.zeros(len(index), bool), period_ends(index, step_of(index))
     for span in [spans] if isinstance(spans, str) else spans:
         days = re.split(r"\.\.|:|\bto\b", span, maxsplit=1) if isinstance(span, str) else span
-        days = (days,) if isinstance(days, date) else days
-        first, last = parse_day(days[0], "`exclude=`"), parse_day(days[-1], "`exclude=`", last=True)
+        start, end = (days, days) if isinstance(days, date) else (days[0], days[-1])
+        first, last = parse_day(start, "`exclude=`"), parse_day(end, "`exclude=`", last=True)
         if first > last:
             raise InputError(f"The span to exclude ends on {last:%Y-%m-%d}, before it starts.")
         touched |= (index <= last) & (ends > first.to_datetime64())
     return touched
 
 
-def _as_source(table: pd.Series | pd.DataFrame, values: str) -> Source:
-    """Spelled as CSV, so that a table gives what its file would."""
-    name = name_of(table)
+def _with_index(table: pd.Series | pd.DataFrame, values: str) -> pd.DataFrame:
+    """The table with its index as columns, unless that only numbers the rows."""
     if isinstance(table, pd.Series):
         is_number = pd.api.types.is_numeric_dtype(table)
         keeps_name = table.name is not None and values != "count"
@@ -75,8 +83,7 @@ def _as_source(table: pd.Series | pd.DataFrame, values: str) -> Source:
         if labels == [None] and "date" not in table.columns:
             table = table.rename_axis("date")
         table = table.reset_index(allow_duplicates=True)
-    text = table.to_csv(index=False).encode()
-    return Source(name, lambda: io.BytesIO(text), len(text))
+    return table.reset_index(drop=True)
 
 
 def parse_span(

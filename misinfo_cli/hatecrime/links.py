@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from misinfo_cli.hatecrime.crimes.series import CrimeData, Crimes, as_crimes
 from misinfo_cli.hatecrime.inference.predictors import DEFAULT_LAGS, check_lags
 from misinfo_cli.hatecrime.inference.significance import lag_tests
 from misinfo_cli.hatecrime.inputs import Data, Span
+from misinfo_cli.hatecrime.options import Training
 from misinfo_cli.hatecrime.pairing import FEWEST_INCIDENTS, Paired, is_too_rare, pair, pair_regions
 from misinfo_cli.hatecrime.steps import Step, step_of
 from misinfo_cli.hatecrime.trends.searches import (
@@ -23,9 +24,6 @@ from misinfo_cli.hatecrime.trends.searches import (
     as_searches,
     read_regional_searches,
 )
-
-if TYPE_CHECKING:
-    from misinfo_cli.hatecrime.forecasting.fits import Training
 
 log = logging.getLogger(__name__)
 
@@ -86,7 +84,6 @@ def sound_test(
         log.info("The CNN needs one unbroken weekly series, so its columns are empty.")
     elif cnn:
         from misinfo_cli.hatecrime.forecasting.cnn_grid import cnn_errors
-        from misinfo_cli.hatecrime.forecasting.fits import Training
 
         errors = cnn_errors(paired, lags, "sound", training or Training(seed=seed))
         table = table.merge(errors, on=["term", "lag"])
@@ -129,7 +126,6 @@ def paper_test(
 ) -> Links:
     """The paper's rule: `significant` beats the baseline, and three refits on shuffled searches."""
     from misinfo_cli.hatecrime.forecasting.cnn_grid import cnn_errors, with_permutations
-    from misinfo_cli.hatecrime.forecasting.fits import Training
 
     chosen, training = as_crimes(crimes), training or Training()
     paired = pair(chosen, as_searches(searches, "week", chosen.region), unbroken=True)

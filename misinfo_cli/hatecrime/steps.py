@@ -18,7 +18,7 @@ FREQUENCIES: dict[Step, str] = {"day": "D", "week": "7D", "month": "MS"}
 
 
 def check_step(step: str) -> None:
-    """Refuse what is no step."""
+    """Refuse a step that is not day, week or month."""
     if step not in PER_YEAR:
         raise InputError(f"The step is {step!r}; it can be {', '.join(PER_YEAR)}.")
 

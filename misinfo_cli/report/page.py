@@ -48,7 +48,8 @@ class Page:
 
 def describe_run(command: str, inputs: Iterable[Path], seed: int | None) -> dict[str, str]:
     """What it takes to run the same again: the command, the inputs' hashes and the versions."""
-    run = {"Command": command} | {f"Input {path}": describe_hash(path) for path in inputs}
+    run = {"Command": command} if command else {}
+    run |= {f"Input {path}": describe_hash(path) for path in inputs}
     if seed is not None:
         run["Seed"] = str(seed)
     libraries = ", ".join(f"{name} {metadata.version(name)}" for name in _LIBRARIES)

@@ -9,10 +9,12 @@ import pandas as pd
 
 from misinfo_cli.engine.data.units import PostFilter
 from misinfo_cli.engine.families import Family
+from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.engine.study import Method, PaperProtocol, Study
 from misinfo_cli.features import linguistic, zero_shot
 from misinfo_cli.learn.classifiers import CLASSIFIERS
 from misinfo_cli.networks.encoders import hub
+from misinfo_cli.networks.zero_shot.phrases import as_phrases
 from misinfo_cli.networks.zero_shot.student import BUNDLED_STUDENT
 from misinfo_cli.studies.conspiracy_figures import exhibits
 from misinfo_cli.studies.shared import FEED, TEXT_METHODS, TaggedFamily
@@ -38,6 +40,17 @@ class ZeroShot(Family):
     @property
     def _model(self) -> str:
         return self.zero_shot_model or hub.ZERO_SHOT_MODEL
+
+    def configured(self, options: FeatureOptions) -> Self:
+        idioms, student = options.get("idioms"), options.get("student")
+        return replace(
+            self,
+            scorer=options.get("scorer"),
+            student=Path(student) if student else None,
+            idioms=None if idioms is None else as_phrases(idioms),
+            zero_shot_model=str(options.get("zero_shot_model", "")) or None,
+            bfloat16=options.get("bfloat16", False),
+        )
 
     def post_columns(self, group: str) -> Sequence[str]:
         idioms = self.idioms

@@ -10,7 +10,7 @@ from misinfo_cli.engine.data.folds import Split
 from misinfo_cli.engine.data.training_set import TrainingSet
 from misinfo_cli.engine.study import Exhibit
 from misinfo_cli.features.linguistic import GROUPS as LINGUISTIC
-from misinfo_cli.learn.calibration import softmax
+from misinfo_cli.learn.calibration import for_each_class, softmax
 from misinfo_cli.learn.classifiers import LIGHTGBM, Classifier
 from misinfo_cli.learn.metrics import measure
 from misinfo_cli.learn.tabular import fit_tabular
@@ -59,7 +59,7 @@ def exhibits(
 
 
 def _shap_values(table: pd.DataFrame, targets: np.ndarray, seed: int) -> pd.DataFrame:
-    """With the most important feature first."""
+    """The SHAP values, with the most important feature first."""
     values = fit_tabular(_BOOSTED, table, targets, seed).shap_values(table)
     shap = pd.DataFrame(values, columns=table.columns)
     return shap[shap.abs().mean().sort_values(ascending=False, kind="stable").index]
@@ -82,6 +82,13 @@ def _by_count(
     targets, groups = data.targets[rows], data.splitter.groups()[rows]
     scores = np.hstack(list(parallel_map(fold, splits, jobs=data.units.jobs, threads=True)))
     return [
-        measure(targets, (odds > 0) * 1, softmax(odds[:, None]), groups, data.classes, seed)
+        measure(
+            targets,
+            (odds > 0) * 1,
+            softmax(for_each_class(odds[:, None])),
+            groups,
+            data.classes,
+            seed,
+        )
         for odds in scores
     ]

@@ -10,7 +10,7 @@ from misinfo_cli.engine.data.units import Units
 from misinfo_cli.engine.families import Family, map_parts, simple_family
 from misinfo_cli.engine.study import Exhibit, Method, PaperProtocol, Study
 from misinfo_cli.features import morphology, parts_of_speech, sentiment, vocabulary
-from misinfo_cli.features.entropy import Entropy, learn_entropy
+from misinfo_cli.features.vocabulary import Entropy, learn_entropy
 from misinfo_cli.learn.classifiers import C45, FOREST, NAIVE_BAYES, SVM, TREE, Classifier
 from misinfo_cli.studies.shared import FEED, TEXT_METHODS, TaggedFamily
 from misinfo_cli.text import ngrams

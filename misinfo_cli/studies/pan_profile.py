@@ -12,6 +12,7 @@ from misinfo_cli.engine.data.training_set import TrainingSet
 from misinfo_cli.engine.data.units import PostFilter, Units
 from misinfo_cli.engine.families import Family, simple_family
 from misinfo_cli.engine.members import NgramMember
+from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.engine.study import Exhibit, Method, PaperProtocol, Study
 from misinfo_cli.features import personality, stylometry
 from misinfo_cli.learn.classifiers import FOREST, NEIGHBOURS, SVM, TREE, Classifier
@@ -24,6 +25,11 @@ class Personality(Family):
     """A post's scores on Watson's traits, and an author's percentiles."""
 
     personality: Path | None = None
+
+    def configured(self, options: FeatureOptions) -> Self:
+        if "personality" not in options:
+            return self
+        return replace(self, personality=Path(options["personality"]))
 
     def post_columns(self, group: str) -> Sequence[str]:
         return list(personality.TRAITS)

@@ -7,6 +7,7 @@ from typing import Self
 
 from misinfo_cli.engine.families import Family, simple_family
 from misinfo_cli.engine.members import EmbeddingMember, NgramMember, TransformerMember
+from misinfo_cli.engine.options import FeatureOptions, FitOptions
 from misinfo_cli.engine.study import Method
 from misinfo_cli.features import feed
 from misinfo_cli.learn.classifiers import LIGHTGBM, Classifier
@@ -19,7 +20,7 @@ _NGRAMS = {
     "presence": NgramMember(weighting=Weighting("binary", idf=False, contrast=1), posts_only=True),
 }
 #: The papers read 100 posts of an author. N-grams are cheap, and gain from more.
-LONG_FEEDS = {"max_posts": 500}
+LONG_FEEDS = FitOptions(max_posts=500)
 # Not tuned: with a few hundred authors that would chase noise.
 _BOOSTED = {"n_estimators": 120, "learning_rate": 0.08, "num_leaves": 10, "extra_trees": True}
 
@@ -46,6 +47,12 @@ class TaggedFamily(Family):
 
     #: A file like the bundled tagger's, or a spaCy model's name or folder.
     tagger: Path | str | None = None
+
+    def configured(self, options: FeatureOptions) -> Self:
+        if "tagger" not in options:
+            return self
+        path = Path(options["tagger"])
+        return replace(self, tagger=path if path.is_file() else str(options["tagger"]))
 
     def pinned(self) -> Self:
         from misinfo_cli.networks.tagger.tagging import BUNDLED_TAGGER

@@ -1,38 +1,12 @@
-"""Whole words, as a reader would highlight them."""
+"""Add up the scores of n-grams by whole words, and mark those words in a text."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import regex
 
 from misinfo_cli.text import ngrams
-from misinfo_cli.text.entities import HASHTAG_MASK, LINK, MENTION
-
-LINKS, MENTIONS, HASHTAGS, PUNCTUATION = "(links)", "(mentions)", "(hashtags)", "(punctuation)"
-
-_WORD = regex.compile(
-    rf"(?P<link>{LINK.pattern})|(?P<mention>{MENTION.pattern})|(?P<mask>{HASHTAG_MASK})"
-    r"|\p{Han}+|#?[^\W\p{Han}]+(?:['’-][^\W\p{Han}]+)*|\p{Extended_Pictographic}|(?P<mark>\S)"
-)
-_NAMES = {"link": LINKS, "mention": MENTIONS, "mask": HASHTAGS, "mark": PUNCTUATION}
-_HAN = regex.compile(r"\p{Han}")
-
-
-def find_words(text: str) -> list[tuple[int, int, str]]:
-    """Each word's start, end and name: its lower case, or a kind such as `LINKS`."""
-    found = []
-    for match in _WORD.finditer(text):
-        if _HAN.match(match[0]):
-            from rjieba import cut
-
-            start = match.start()
-            for word in cut(match[0]):
-                found.append((start, start := start + len(word), word))
-        else:
-            name = _NAMES.get(match.lastgroup or "", match[0].lower())
-            found.append((match.start(), match.end(), name))
-    return found
+from misinfo_cli.text.words import find_words
 
 
 def word_totals(

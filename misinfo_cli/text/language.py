@@ -6,6 +6,8 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from misinfo_cli.core.missing import MISSING_VALUES
+
 UNKNOWN = "und"
 
 _SURE, _LIKELY, _NOT_ENGLISH = 0.9, 0.5, 0.01
@@ -31,7 +33,7 @@ def language_code(name: str) -> str:
 def languages(stated: pd.Series, texts: pd.Series) -> pd.Series:
     """A code for each post; `und` where neither the source nor the detector can say."""
     codes = stated.map({name: language_code(name) for name in stated.unique()}).astype("str")
-    missing = codes.isin(["", "na", "nan", "null", "none", "unknown"])
+    missing = codes.isin([*MISSING_VALUES, "unknown"])
     if missing.any():
         codes[missing] = _detect(texts[missing])
     # Twitter often takes Chinese for Japanese, which is never written without kana.

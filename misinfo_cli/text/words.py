@@ -1,73 +1,55 @@
-"""A post's tokens and words without a tagger, in any script."""
+"""The tokenizer for every word that a user is shown, in any script.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+Stored numbers depend on the other ways to cut a text, so those can't change: the n-grams' tokens
+and the features' are part of the model format, the copies' of a `features` table, and the claims'
+of their calibration. New code uses this module.
+"""
 
-import numpy as np
+from collections.abc import Iterable
+
 import regex
 
-from misinfo_cli.text.canonical import EMOJI
-from misinfo_cli.text.entities import HASHTAG, LINK, MENTION, URL_MASK
-from misinfo_cli.text.tagged import Strings
+from misinfo_cli.text.entities import HASHTAG_MASK, LINK, MENTION
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_RUN = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\ufe0f\u20e3]]*"
-#: Letters and digits, with the apostrophes among them and the separators inside a number.
-WORD = rf"{_RUN}(?:(?:'|(?<=\d)[.,](?=\d)){_RUN})*"
-#: An emoji, with those that are joined to it.
-PICTURE = rf"(?:{EMOJI.pattern})(?:\ufe0f?\u200d(?:{EMOJI.pattern}))*"
-_TOKEN = regex.compile(
-    rf"(?V1){WORD}|{URL_MASK}|{MENTION.pattern}|{HASHTAG.pattern}|{PICTURE}|[^\s\p{{M}}\p{{C}}]"
-)
+#: The names that `find_words` gives to what is no word.
+LINKS, MENTIONS, HASHTAGS, PUNCTUATION = "(links)", "(mentions)", "(hashtags)", "(punctuation)"
 
-
-def plain_text(text: str) -> str:
-    """The text with straight apostrophes, and a mask for each link, whose letters are chance."""
-    return LINK.sub(URL_MASK, text.encode(errors="replace").decode().replace("’", "'"))
-
-
-def is_emoji(token: str) -> bool:
-    """Whether a token is a picture or a flag."""
-    return EMOJI.match(token) is not None
+_LETTERS = r"[^\W\p{Han}]+"
+_KINDS = {
+    "link": LINK.pattern,
+    "mention": MENTION.pattern,
+    "mask": HASHTAG_MASK,
+    "word": rf"\p{{Han}}+|#?{_LETTERS}(?:['’-]{_LETTERS})*|\p{{Extended_Pictographic}}",
+    "mark": r"\S",
+}
+_NAMES = {"link": LINKS, "mention": MENTIONS, "mask": HASHTAGS, "mark": PUNCTUATION}
+_TOKEN = regex.compile("|".join(_KINDS.values()))
+_NAMED_TOKEN = regex.compile("|".join(f"(?P<{kind}>{it})" for kind, it in _KINDS.items()))
+_HAN = regex.compile(r"\p{Han}")
 
 
-def is_word(token: str) -> bool:
-    """Whether a token has a letter or a digit, and is neither a link nor an emoji."""
-    return token != URL_MASK and any(map(str.isalnum, token)) and not is_emoji(token)
+def tokenize(text: str) -> list[str]:
+    """The words, hashtags, mentions, links, emoji and marks of a text, as they are written."""
+    tokens = _TOKEN.findall(text)
+    if text.isascii() or not _HAN.search(text):
+        return tokens
+    return [word for token in tokens for word in _cut(token)]
 
 
-@dataclass(frozen=True)
-class Tokens:
-    """The tokens of several posts, in order.
+def find_words(text: str) -> list[tuple[int, int, str]]:
+    """Each token's start, end and name: a word's lower case, or a kind such as `LINKS`."""
+    found = []
+    for match in _NAMED_TOKEN.finditer(text):
+        start, kind = match.start(), _NAMES.get(match.lastgroup or "")
+        for word in _cut(match[0]):
+            found.append((start, start := start + len(word), kind or word.lower()))
+    return found
 
-    A word, a link, a mention, a hashtag, an emoji, a mark and a Chinese character are one each.
-    """
 
-    texts: Sequence[str]  # as `plain_text` spells them
-    text: Strings
-    post: np.ndarray
+def _cut(token: str) -> Iterable[str]:
+    """Chinese has no spaces, so a dictionary finds its words."""
+    if token.isascii() or not _HAN.match(token):
+        return (token,)
+    from rjieba import cut
 
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> Tokens:
-        plain = [plain_text(text) for text in texts]
-        found = [_TOKEN.findall(text) for text in plain]
-        index: dict[str, int] = {}
-        codes = [index.setdefault(token, len(index)) for token in chain.from_iterable(found)]
-        post = np.repeat(np.arange(len(plain)), np.array([len(row) for row in found], int))
-        return cls(plain, Strings(list(index), np.array(codes, int)), post)
-
-    @cached_property
-    def is_word(self) -> np.ndarray:
-        return self.text.map(is_word)
-
-    def count(self, amounts: np.ndarray) -> np.ndarray:
-        """The sum, for each post, of a flag or number for each token."""
-        return np.bincount(self.post, amounts, len(self.texts)).astype(float)
-
-    def largest(self, amounts: np.ndarray) -> np.ndarray:
-        """The maximum, for each post, of a count for each token."""
-        largest = np.zeros(len(self.texts), int)
-        np.maximum.at(largest, self.post, amounts)
-        return largest
+    return cut(token)

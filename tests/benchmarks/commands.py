@@ -20,7 +20,6 @@ from tests.benchmarks.timing import ROOT, measure, row
 #: The modules that the calls below name by their last part.
 MODULES = [
     *("misinfo_cli.api", "misinfo_cli.hatecrime", "misinfo_cli.io.tables.output"),
-    *("misinfo_cli.explore.word_counts", "misinfo_cli.report.posts.clouds"),
     "misinfo_cli.networks.distill.distill",
     *(f"tests.benchmarks.plain_{name}" for name in ("posts", "studies", "hatecrime")),
 ]
@@ -133,7 +132,7 @@ JOBS = [
     Job(
         "`hkfake clouds`",
         "hkfake clouds new.csv -o a.png",
-        "clouds.draw_clouds(frequencies.count_words(api.read_posts('new.csv')), None, 0)",
+        "api.word_counts('new.csv', picture='b.png')",
         "plain_posts.clouds('new.csv')",
     ),
     study_job("hkfake", "features", "posts.csv", needs="en_core_web_sm", slow=True),

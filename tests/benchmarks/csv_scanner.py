@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pyarrow as pa
 from pyarrow import csv
 
-from misinfo_cli.explore.hashtag_filter import filter_posts
+from misinfo_cli.api import filter_posts
 from misinfo_cli.io.tables.delimited import BLOCK_BYTES
 from tests.benchmarks.takedown import SEEDS, write_takedown
 

@@ -1,7 +1,8 @@
 import pytest
 from PIL import Image
 
-from misinfo_cli.report.posts import fonts
+from misinfo_cli.report.posts import clouds as drawing
+from misinfo_cli.report.posts.clouds import best_font, drawable
 
 POSTS = """lang,label,text
 en,real,RT @reporter: The police’s Police don't march in 2019 #protest https://t.co/link
@@ -49,7 +50,7 @@ def test_the_same_seed_draws_the_same_picture(clouds, tmp_path):
 
 
 def test_chinese_is_drawn_in_a_font_that_has_it(clouds, tmp_path):
-    if not fonts.drawable(fonts.best_font({"香港": 1}), ["香港"]):
+    if not drawable(best_font({"香港": 1}), ["香港"]):
         pytest.skip("needs a Chinese font")
     result = clouds("--figures", tmp_path)
     assert (result.code, "Warning" in result.err) == (0, False)
@@ -57,14 +58,14 @@ def test_chinese_is_drawn_in_a_font_that_has_it(clouds, tmp_path):
 
 
 def test_without_a_chinese_font_it_says_how_to_get_one(clouds, tmp_path, monkeypatch):
-    monkeypatch.setattr(fonts, "findSystemFonts", list)
+    monkeypatch.setattr(drawing, "findSystemFonts", list)
     result = clouds("-o", tmp_path / "clouds.png")
     assert (result.code, list(tmp_path.iterdir())) == (2, [])
     assert "fonts-noto-cjk" in result.err
 
 
 def test_a_stray_word_without_glyphs_is_left_out(clouds, tmp_path, monkeypatch):
-    monkeypatch.setattr(fonts, "findSystemFonts", list)
+    monkeypatch.setattr(drawing, "findSystemFonts", list)
     result = clouds("-o", tmp_path / "clouds.png", posts="lang,text\nen,香港" + " police" * 30)
     assert result.code == 0
     assert "such as 香港; they are left out" in result.err

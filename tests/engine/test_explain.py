@@ -5,7 +5,8 @@ from scipy.special import logit
 from misinfo_cli import api
 from misinfo_cli.features.wording import describe_value
 from misinfo_cli.studies.synthetic import conspiracy_posts
-from misinfo_cli.text.highlights import find_words, split_marked
+from misinfo_cli.text.highlights import split_marked
+from misinfo_cli.text.words import find_words
 
 KNOWN, NEW = conspiracy_posts(authors=60), conspiracy_posts(seed=1, authors=6)
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from misinfo_cli import api
 from misinfo_cli.explore.hashtag_filter import (
     HONG_KONG_SEEDS,
     HashtagFilter,
-    filter_posts,
     read_hashtags,
 )
 
@@ -130,6 +130,6 @@ def test_it_agrees_with_the_definition_across_files(tmp_path_factory, lists, thr
 
 def test_the_filter_from_python():
     table = pd.DataFrame({"text": ["#a #b", "#b", "#c"], "lang": "en"})
-    posts, hashtags = filter_posts(table, "a", threshold=0)
+    posts, hashtags = api.filter_posts(table, "a", threshold=0)
     assert posts["text"].tolist() == ["#a #b", "#b"]
     assert hashtags["hashtag"].tolist() == ["a", "b"]

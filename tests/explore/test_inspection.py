@@ -3,7 +3,7 @@ import random
 import pandas as pd
 import pytest
 
-from misinfo_cli.explore.inspection import inspect_posts
+from misinfo_cli import api
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def posts():
 
 
 def warnings(posts):
-    findings = inspect_posts(posts).findings.query("status == 'warning'")
+    findings = api.inspect(posts).findings.query("status == 'warning'")
     return dict(zip(findings["check"], findings["count"], strict=True))
 
 
@@ -56,7 +56,7 @@ def test_duplicates_near_copies_and_imbalance(posts):
 def test_giveaway_punctuation(posts):
     posts.loc[posts.eval("label == 'a' and index < 60"), "text"] += " ,"
     assert warnings(posts) == {"giveaway punctuation": 1}
-    assert inspect_posts(posts).punctuation.to_numpy().tolist() == [[",", "a", 30, 0.3, 0]]
+    assert api.inspect(posts).punctuation.to_numpy().tolist() == [[",", "a", 30, 0.3, 0]]
 
 
 def test_without_labels_the_likely_column_is_offered(misinfo, posts):
@@ -68,7 +68,7 @@ def test_without_labels_the_likely_column_is_offered(misinfo, posts):
 
 def test_a_giveaway_word(posts):
     posts.loc[posts.eval("label == 'a' and index < 60"), "text"] += " (Reuters)"
-    assert inspect_posts(posts).words.to_numpy().tolist() == [["reuters", "a", 30, 0.3, 0]]
+    assert api.inspect(posts).words.to_numpy().tolist() == [["reuters", "a", 30, 0.3, 0]]
 
 
 @pytest.mark.parametrize("data", ["text\nhello\n", "id,text\n1,\n", "text,label\nhello,a\n"])

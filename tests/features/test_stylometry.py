@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from misinfo_cli.features import feed, stylometry
-from misinfo_cli.features.entropy import learn_entropy
+from misinfo_cli.features.vocabulary import learn_entropy
 from misinfo_cli.text import ngrams
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from misinfo_cli.features.personality import TRAITS
-from misinfo_cli.report.study.personality import big_five, sunburst
+from misinfo_cli.report.study.feature_charts import big_five, sunburst
 
 
 def test_the_sunburst_names_every_trait_with_its_percentile():

@@ -48,7 +48,7 @@ class Estimate:
 
 
 def estimate(model: Model, loader: Loader, positive: str | None = None) -> Estimate:
-    """With the loader's `labels`, the share is of all units; without, of the familiar ones."""
+    """Estimate the share of all units or, without the loader's `labels`, of the familiar ones."""
     target = _target(model, positive)
     with_labels = loader.reading.labels is not None
     units = _score(model, loader, target, with_labels)

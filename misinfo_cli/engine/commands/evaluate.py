@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Day, as_names
 from misinfo_cli.core.workers import parallel_map
 from misinfo_cli.engine.commands.evaluation import Evaluation, Outcome, summarise
 from misinfo_cli.engine.data.folds import Split
@@ -22,12 +23,11 @@ from misinfo_cli.engine.fitting.fit import (
     fit_plan,
     one_job,
 )
-from misinfo_cli.engine.fitting.plans import Options, Plan, choose_methods, make_plans
+from misinfo_cli.engine.fitting.plans import Plan, choose_methods, follows_paper, make_plans
 from misinfo_cli.engine.loader import Loader
-from misinfo_cli.engine.study import Study, choose
+from misinfo_cli.engine.options import FOLDS, EvaluateOptions
+from misinfo_cli.engine.study import Study
 from misinfo_cli.io.labels.reader import no_labels_hint
-from misinfo_cli.io.posts.reading import Reading
-from misinfo_cli.io.tables.reader import Inputs
 from misinfo_cli.io.tables.values import parse_moment
 from misinfo_cli.learn.calibration import softmax
 
@@ -55,38 +55,24 @@ class _Fold:
         return probabilities, float(fit), flagged_share(ensemble, self.everyday)
 
 
-def evaluate(
-    study: Study,
-    inputs: Inputs,
-    options: Options,
-    *,
-    methods: Sequence[str] = (),
-    classifiers: Sequence[str] = (),
-    protocol: str = "sound",
-    folds: int = 5,
-    repeats: int | None = None,
-    test: Inputs | None = None,
-    test_from: str | None = None,
-    leave_out: str | None = None,
-    fewer_posts: Sequence[int] = (),
-    keep: Sequence[str] = (),
-    per_post: bool | None = None,
-    positive: str | None = None,
-    reading: Reading | None = None,
-    seed: int = 0,
-    jobs: int = 0,
-) -> Evaluation:
+def evaluate(loader: Loader, options: EvaluateOptions, seed: int) -> Evaluation:
     """By folds, or on `test`, on the units from `test_from` on, or on each value of `leave_out`."""
-    paper = choose("protocol", protocol, ("sound", "paper")) == "paper"
+    study, jobs, paper = loader.study, loader.jobs, follows_paper(options)
+    test, test_from, leave_out = options.get("test"), options.get("test_from"), loader.by
+    classifiers = as_names(options.get("classifiers"))
+    folds, repeats = options.get("folds", FOLDS), options.get("repeats")
+    fewer_posts = np.atleast_1d(options.get("fewer_posts", [])).tolist()
     if sum(given is not None for given in (test, test_from, leave_out)) > 1:
         raise InputError("Give only one of `test=`, `test_from=` and `leave_out=`.")
     named = test is not None or bool(test_from or leave_out)
-    loader = Loader(study, inputs, reading, keep=keep, by=leave_out, jobs=jobs)
-    methods = choose_methods(study, methods, options, bool(loader.is_table or paper or classifiers))
-    kind = loader.read(per_post, options)
+    on_features = bool(loader.is_table or paper or classifiers)
+    methods = choose_methods(study, as_names(options.get("methods")), options, on_features)
+    kind = loader.read(options.get("per_post"), options)
     if (fewer_posts or test_from) and loader.is_table:
         raise InputError("`fewer_posts=` and `test_from=` need posts, not a table of features.")
-    tested = None if test is None else Loader(study, test, reading, keep=keep, jobs=jobs)
+    tested = (
+        None if test is None else Loader(study, test, loader.reading, keep=loader.keep, jobs=jobs)
+    )
     if tested and (tested.read(kind == "post", options), tested.is_table) != (
         kind,
         loader.is_table,
@@ -110,7 +96,9 @@ def evaluate(
         if plan.post_filter not in sets:
             units = _units(loader, tested, kind, plan.post_filter, test_from)
             hint, least = no_labels_hint(loader.stream.head), max(folds, 4)
-            sets[plan.post_filter] = training_sets(units, positive, study.by_language, least, hint)
+            sets[plan.post_filter] = training_sets(
+                units, options.get("positive"), study.by_language, least, hint
+            )
         for data in sets[plan.post_filter]:
             if (key := (plan.post_filter, data.lang, paper and plan.method)) not in made:
                 data = data.with_shortened(fewer_posts)
@@ -134,7 +122,7 @@ def evaluate(
 
 
 def _units(
-    loader: Loader, tested: Loader | None, kind: Unit, keeps: PostFilter, test_from: str | None
+    loader: Loader, tested: Loader | None, kind: Unit, keeps: PostFilter, test_from: Day | None
 ) -> Units:
     units = loader.select(kind, keeps)
     if tested:

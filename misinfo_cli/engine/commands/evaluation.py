@@ -88,6 +88,10 @@ class Evaluation:
     held_out: str
     seed: int
 
+    def __repr__(self) -> str:
+        shown = self.metrics[["method", "lang", "n", "accuracy", "macro_f1", "roc_auc"]]
+        return f"Evaluation(study={self.study.name!r}) with the metrics\n{shown.round(3)}"
+
     @property
     def best(self) -> list[Outcome]:
         """The most accurate of each language."""
@@ -248,7 +252,7 @@ def _say(evaluation: Evaluation) -> None:
 
 
 def say_confusion(confusion: pd.DataFrame) -> None:
-    """With three classes or more, which are taken for which can't be read from the metrics."""
+    """Log which classes are taken for which. With three or more, the metrics don't show it."""
     for label, counts in confusion.iterrows() if len(confusion) > 2 else []:
         listed = ", ".join(f"{count:,} {verdict!r}" for verdict, count in counts.items())
         log.info(f"Verdicts on {label!r}: {listed}.")

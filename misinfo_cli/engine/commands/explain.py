@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import logit
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Inputs
 from misinfo_cli.engine.data.units import Units
 from misinfo_cli.engine.fitting.contributions import WHOLE_GROUP, contributions
 from misinfo_cli.engine.loader import Loader
@@ -18,10 +19,10 @@ from misinfo_cli.engine.model.verdicts import predict_units, read_chunks
 from misinfo_cli.features.wording import describe_value
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import PostStream
-from misinfo_cli.io.tables.reader import Inputs
 from misinfo_cli.learn.calibration import scored_classes
 from misinfo_cli.text import highlights, ngrams
 from misinfo_cli.text.entities import strip_entities
+from misinfo_cli.text.words import HASHTAGS, LINKS, MENTIONS, PUNCTUATION
 
 _NEAREST = 2
 _UNITS_AT_ONCE = 200
@@ -30,12 +31,12 @@ REMAINDER, EXAMPLE = "remainder", "example"
 
 _SHOWN = ["feature", "group", "contribution", "reason", "value", "post_id", "text", "highlighted"]
 _CHARACTERS_AT_ONCE = 300_000
-_KINDS = {highlights.LINKS, highlights.MENTIONS, highlights.HASHTAGS, highlights.PUNCTUATION}
+_KINDS = {LINKS, MENTIONS, HASHTAGS, PUNCTUATION}
 
 
 def without_labels(reading: Reading | None) -> Reading:
-    """For the posts to be explained: the options about labels are meant for the examples."""
-    return replace(reading or Reading(), labels=None, label_column=None, label_map={})
+    """Drop the options about labels, which are meant for the examples and not for the posts."""
+    return replace(reading or Reading(), labels=None, label_column=None, label_map=None)
 
 
 class LabelledExamples:
@@ -132,7 +133,7 @@ def _contributions(summary: Summary, units: Units, verdicts: pd.DataFrame) -> pd
 
 
 def _in_words(table: pd.DataFrame, units: Units) -> pd.DataFrame:
-    """With each reason in plain words, and its post with the unit's listed words in `**`."""
+    """Add each reason in plain words, and its post with the unit's listed words in `**`."""
     ids, texts = (np.append(units.posts[name].to_numpy(object), "") for name in ("id", "text"))
     words = table[table["member"] == "words"].groupby("unit")["feature"].agg(set)
     marked = {

@@ -11,15 +11,18 @@ from misinfo_cli.core.progress import track
 from misinfo_cli.engine.data.chunks import chunks
 from misinfo_cli.engine.data.fingerprints import write_fingerprints
 from misinfo_cli.engine.data.units import CONFLICT, PostFilter, Units, gather
-from misinfo_cli.engine.fitting.plans import Options, chosen_groups, families, post_filter
+from misinfo_cli.engine.fitting.plans import chosen_groups, families, post_filter
 from misinfo_cli.engine.loader import Loader
+from misinfo_cli.engine.options import FeatureOptions, FitOptions
 from misinfo_cli.io.files.scratch import Spool
 from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.io.posts.table import TRANSLATED_FROM
 from misinfo_cli.text.language import UNKNOWN
 
 
-def feature_batches(loader: Loader, options: Options, per_post: bool) -> Iterator[pd.DataFrame]:
+def feature_batches(
+    loader: Loader, options: FeatureOptions, per_post: bool
+) -> Iterator[pd.DataFrame]:
     """One row a unit: `id`, `label` where known, the features, then what folds and checks need."""
     study = loader.study
     chosen = families(
@@ -60,15 +63,16 @@ def feature_batches(loader: Loader, options: Options, per_post: bool) -> Iterato
     )
 
 
-def _post_filter(loader: Loader, options: Options, per_post: bool) -> PostFilter:
+def _post_filter(loader: Loader, options: FeatureOptions, per_post: bool) -> PostFilter:
     study = loader.study
     if study.unit == "post":
         return post_filter(study, "post", options)
-    usual = {**study.methods[study.feature_method].options}
+    chosen: FitOptions = {**study.methods[study.feature_method].options, **options}
     if study.min_described:
-        usual["min_posts"] = study.min_described
-    limits = {"min_posts": 1, "max_posts": 0} if per_post else {}
-    return post_filter(study, "author", {**usual, **options, **limits})
+        chosen.setdefault("min_posts", study.min_described)
+    if per_post:
+        chosen["min_posts"], chosen["max_posts"] = 1, 0
+    return post_filter(study, "author", chosen)
 
 
 def _note_columns(

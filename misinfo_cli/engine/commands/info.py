@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.engine.data.training_set import ANY
 from misinfo_cli.engine.model.file import open_model
 from misinfo_cli.engine.study import Study
-from misinfo_cli.io.files.sources import PathLike
 
 _SHARES = {
     "kept": "held-out units given a verdict",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from misinfo_cli.engine.model.verdicts import (
     verdict_chunks,
     verdict_columns,
 )
+from misinfo_cli.io.exports.pan import write_answers
 from misinfo_cli.io.posts.stream import report_drops
 
 COLUMNS = ("id", "prediction", "probability", "note")
@@ -41,6 +43,17 @@ def prediction_batches(
     for verdicts in batches:
         yield verdicts[columns].assign(**kept_columns(verdicts, loader, model.unit, columns))
     summary.log()
+
+
+def with_pan_answers(
+    batches: Iterable[pd.DataFrame], model: Model, folder: Path
+) -> Iterator[pd.DataFrame]:
+    """Pass on batches that have `lang`, and write each verdict as the PAN task wants it."""
+    for batch in batches:
+        judged = batch[batch["prediction"] != ""]
+        types = (judged["prediction"] == model.labels[1]).astype(int)
+        write_answers(judged.assign(type=types), folder)
+        yield batch
 
 
 def kept_columns(

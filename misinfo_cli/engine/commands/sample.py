@@ -13,9 +13,10 @@ from misinfo_cli.engine.data.fingerprints import Signatures
 from misinfo_cli.engine.data.folds import Splitter
 from misinfo_cli.engine.data.training_set import RANDOM, SIMILARITY
 from misinfo_cli.engine.data.units import CONFLICT, Units
-from misinfo_cli.engine.fitting.plans import Options, post_filter
+from misinfo_cli.engine.fitting.plans import post_filter
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members.ngrams import NgramMember
+from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.learn.metrics import class_aucs
 from misinfo_cli.text.copies import similar_groups
@@ -40,7 +41,7 @@ _FLAT = 0.01
 def sample(
     loader: Loader,
     n: int,
-    options: Options,
+    options: FeatureOptions,
     *,
     per_post: bool | None = None,
     random: bool = False,

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Inputs
 from misinfo_cli.engine.commands.evaluation import confusion_matrix, say_confusion
 from misinfo_cli.engine.data.classes import find_classes, positive_label, to_targets
 from misinfo_cli.engine.model.verdicts import TRAINED_ON, probability_columns
@@ -19,7 +20,7 @@ from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.io.posts.table import read_truth
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column, require_column
-from misinfo_cli.io.tables.reader import Inputs, listed
+from misinfo_cli.io.tables.reader import listed
 from misinfo_cli.io.tables.values import parse_numbers
 from misinfo_cli.learn.metrics import measure
 
@@ -38,18 +39,12 @@ class Score:
 
 
 def score(
-    predictions: Inputs,
-    truth: Inputs,
-    *,
-    label_column: str | None = None,
-    label_map: Mapping[str, str] | None = None,
-    positive: str | None = None,
-    seed: int = 0,
+    predictions: Inputs, truth: Inputs, reading: Reading, positive: str | None, seed: int
 ) -> Score:
     """Units without a verdict, or without a true label, are left out and counted."""
-    guesses = _read_predictions(predictions, label_map)
-    known = read_truth(truth, Reading(label_column=label_column))
-    known = known.assign(label=tidy(known["label"], label_map)).loc[lambda t: t["label"] != ""]
+    guesses, known = _read_predictions(predictions, reading.label_map), read_truth(truth, reading)
+    known = known.assign(label=tidy(known["label"], reading.label_map))
+    known = known[known["label"] != ""]
     pairs = pd.concat(
         _match(run, known, _name(truth)) for _, run in guesses.groupby(list(_RUN), sort=False)
     )

@@ -22,14 +22,13 @@ from misinfo_cli.engine.fitting.fit import (
     fit_plan,
     full_length,
 )
-from misinfo_cli.engine.fitting.plans import Options, Plan, choose_methods, make_plans
+from misinfo_cli.engine.fitting.plans import Plan, choose_methods, follows_paper, make_plans
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.model.model import HeldOut, Model, Submodel
-from misinfo_cli.engine.study import Study, choose
+from misinfo_cli.engine.options import FitOptions, TrainOptions
+from misinfo_cli.engine.study import Study
 from misinfo_cli.io.files.sources import describe_hash
 from misinfo_cli.io.labels.reader import no_labels_hint
-from misinfo_cli.io.posts.reading import Reading
-from misinfo_cli.io.tables.reader import Inputs, listed
 from misinfo_cli.learn.calibration import softmax
 from misinfo_cli.learn.metrics import measure
 
@@ -41,47 +40,30 @@ _HELD_OUT_KEPT = 20_000
 _RECORDED = ("accuracy", "macro_f1", "roc_auc", "mcc", "majority_accuracy")
 
 
-def train(
-    study: Study,
-    inputs: Inputs,
-    options: Options,
-    *,
-    method: str | None = None,
-    classifier: str | None = None,
-    protocol: str = "sound",
-    per_post: bool | None = None,
-    positive: str | None = None,
-    reading: Reading | None = None,
-    seed: int = 0,
-    jobs: int = 0,
-) -> Model:
+def train(loader: Loader, options: TrainOptions, seed: int) -> Model:
     """A calibrated model, with a part for each language if the study has one."""
-    paper = choose("protocol", protocol, ("sound", "paper")) == "paper"
-    loader = Loader(study, inputs, reading, jobs=jobs)
+    study, paper = loader.study, follows_paper(options)
+    method, classifier = options.get("method"), options.get("classifier")
     on_features = bool(loader.is_table or paper or classifier)
     methods = choose_methods(study, [method] if method else [], options, on_features)
-    kind = loader.read(per_post, options)
+    kind = loader.read(options.get("per_post"), options)
     classifiers = [classifier] if classifier else []
     [plan] = make_plans(
         study, methods, classifiers, options, kind, table_groups=loader.table_groups, paper=paper
     )
     units = loader.select(kind, plan.post_filter)
     hint = no_labels_hint(loader.stream.head)
-    sets = training_sets(units, positive, study.by_language, _FEWEST_UNITS, hint)
+    sets = training_sets(units, options.get("positive"), study.by_language, _FEWEST_UNITS, hint)
     for data in sets:
         data.require_groups(_FEWEST_ACCOUNTS)
     plans = [plan.adapt(data.units) for data in sets]
-    announce(sum(expected_seconds(*pair, 1) for pair in zip(plans, sets, strict=True)), jobs)
+    announce(sum(expected_seconds(*pair, 1) for pair in zip(plans, sets, strict=True)), loader.jobs)
 
     submodels, scores, tables = {}, {}, []
     features = dict(plans[0].table.columns) if plans[0].table else {}
     for own, data in zip(plans, sets, strict=True):
         submodels[data.lang], scores[data.lang], table = _fit(study, own, data, features, seed)
         tables.append(table.assign(lang=data.lang))
-    files = [
-        *listed(inputs),
-        *listed(loader.reading.labels if loader.reading.labels is not None else []),
-    ]
     return Model(
         study=study.name,
         method=plan.method,
@@ -93,7 +75,11 @@ def train(
         submodels=submodels,
         importances=pd.concat(tables).to_dict("list"),
         trained_on=np.unique(np.concatenate([data.column("digest") for data in sets])),
-        provenance={"inputs": list(map(_describe_input, files)), "seed": seed, "scores": scores},
+        provenance={
+            "inputs": list(map(_describe_input, loader.stream.sources)),
+            "seed": seed,
+            "scores": scores,
+        },
     )
 
 
@@ -152,7 +138,7 @@ def _fit(
 
 
 def _for_new_feeds(
-    study: Study, plan: Plan, sets: Sequence[TrainingSet], options: Options
+    study: Study, plan: Plan, sets: Sequence[TrainingSet], options: FitOptions
 ) -> PostFilter:
     """A model is calibrated for feeds as long as its own, so it reads no more of a longer one."""
     if "max_posts" in options or sets[0].units.kind == "post" or not sets[0].units.has_text:

@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 import pandas as pd
 
+from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.io.posts.duplicates import SAME_POST
 from misinfo_cli.io.posts.ids import without_repeat_number
 from misinfo_cli.text.language import UNKNOWN
@@ -56,12 +57,12 @@ class Units:
 
     @property
     def texts(self) -> list[str]:
-        """Every post's."""
+        """The text of each post."""
         return self.posts["text"].tolist()
 
     @property
     def owners(self) -> np.ndarray:
-        """Every post's unit."""
+        """The row of each post's unit."""
         return self.posts["unit"].to_numpy(int)
 
     @cached_property
@@ -100,7 +101,7 @@ class Units:
             yield self.take(rows)
 
     def assign(self, **columns: Any) -> Units:
-        """With more columns in `table`."""
+        """Return a copy with more columns in `table`."""
         return replace(self, table=self.table.assign(**columns))
 
     def latest(self, count: int) -> Units:
@@ -126,6 +127,16 @@ class PostFilter:
     min_posts: int = 1
     #: The latest so many posts of an author count; 0 is all of them.
     max_posts: int = 0
+
+    def configured(self, options: FeatureOptions) -> PostFilter:
+        """Return a copy that follows a command's options."""
+        fewest = options.get("min_posts")
+        return PostFilter(
+            options.get("reposts", self.reposts),
+            options.get("english_only", self.english_only),
+            self.min_posts if fewest is None else fewest,
+            options.get("max_posts", self.max_posts),
+        )
 
     @property
     def too_few(self) -> str:

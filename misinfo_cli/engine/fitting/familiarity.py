@@ -123,7 +123,7 @@ class Familiarity:
 
 
 def is_flagged(probabilities: np.ndarray, threshold: float = 0.5) -> np.ndarray:
-    """With three classes or more, any verdict may accuse."""
+    """Whether each verdict accuses its unit. With three classes or more, any verdict may."""
     return (probabilities[:, 1] >= threshold) | (probabilities.shape[1] > 2)
 
 

@@ -1,25 +1,22 @@
-"""From a command's options to the models to fit.
-
-An option goes, by its name, to whichever family, member or filter has a field of that name.
-"""
+"""From a command's options to the models to fit."""
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import Any
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import as_names
 from misinfo_cli.engine.data.units import PostFilter, Unit, Units
 from misinfo_cli.engine.families import Family
 from misinfo_cli.engine.members import Member
 from misinfo_cli.engine.members.table import ADDED, TableMember
+from misinfo_cli.engine.options import FeatureOptions, FitOptions
 from misinfo_cli.engine.study import Method, Study, choose
 from misinfo_cli.learn.classifiers import CLASSIFIERS
 
 log = logging.getLogger(__name__)
 
-Options = Mapping[str, Any]
 
 DEFAULT_METHOD = "stack"
 #: The name of the member that takes a method's `groups`.
@@ -42,13 +39,18 @@ class Plan:
         return member if isinstance(member, TableMember) else None
 
     def adapt(self, units: Units) -> Plan:
-        """With the members that suit these units, each with its options settled."""
+        """Keep the members that suit these units, and settle their options."""
         adapted = {name: member.adapt(units) for name, member in self.members.items()}
         return replace(self, members={name: each for name, each in adapted.items() if each})
 
 
+def follows_paper(options: FitOptions) -> bool:
+    """Whether the paper's own protocol was asked for."""
+    return choose("protocol", options.get("protocol", "sound"), ("sound", "paper")) == "paper"
+
+
 def choose_methods(
-    study: Study, methods: Sequence[str], options: Options, on_features: bool
+    study: Study, methods: Sequence[str], options: FitOptions, on_features: bool
 ) -> list[str]:
     """The methods that were named. The default is the stack, unless all is about the features."""
     default = study.feature_method if on_features or "groups" in options else DEFAULT_METHOD
@@ -61,7 +63,7 @@ def make_plans(
     study: Study,
     methods: Sequence[str],
     classifiers: Sequence[str],
-    options: Options,
+    options: FitOptions,
     kind: Unit,
     *,
     table_groups: Collection[str] = (),
@@ -73,15 +75,17 @@ def make_plans(
         raise InputError(f'`method="{methods[0]}"` takes neither `classifier=` nor `groups=`.')
     for name in methods:
         method = study.methods[name]
-        own, declared = {**method.options, **options}, paper and method.protocol.members
-        members = {key: configure(each, own) for key, each in (declared or method.members).items()}
+        own: FitOptions = {**method.options, **options}
+        declared = (paper and method.protocol.members) or method.members
+        members = {key: member.configured(own) for key, member in declared.items()}
         plan = Plan(name, members, post_filter(study, kind, own), own.get("undersample", False))
         if table_groups:
             if not method.groups:
                 raise InputError(f'`method="{name}"` needs posts, not a table of features.')
             if members:
                 log.info(f"A table of features has no text, so {name} has only its features.")
-            plan, own = replace(plan, members={}), {"groups": [*table_groups, ADDED], **own}
+            plan = replace(plan, members={})
+            own.setdefault("groups", [*table_groups, ADDED])
         if not method.groups:
             yield plan
             continue
@@ -105,37 +109,29 @@ def make_plans(
                 yield replace(plan, members={**plan.members, FEATURES: replace(table, groups=part)})
 
 
-def configure[T](part: T, options: Options) -> T:
-    """A family, a member or a filter with those of `options` that are its own."""
-    return replace(part, **{name: options[name] for name in _own(part, options)})  # type: ignore[type-var]
-
-
-def chosen_groups(study: Study, method: Method, options: Options) -> tuple[str, ...]:
-    """Those that were named, or else the method's and those of any family given an option."""
+def chosen_groups(study: Study, method: Method, options: FeatureOptions) -> tuple[str, ...]:
+    """The groups that were named, or else the method's and those of any family given an option."""
     if "groups" in options:
-        return study.expand(options["groups"])
-    asked = [group for family in study.families if _own(family, options) for group in family.groups]
+        return study.expand(as_names(options["groups"]))
+    changed = [family for family in study.families if family.configured(options) != family]
+    asked = [group for family in changed for group in family.groups]
     return study.expand([*method.groups, *asked])
 
 
-def families(study: Study, groups: Collection[str], options: Options) -> tuple[Family, ...]:
+def families(study: Study, groups: Collection[str], options: FeatureOptions) -> tuple[Family, ...]:
     """The families that have any of `groups`, with only those."""
     chosen = ((each, tuple(g for g in each.groups if g in groups)) for each in study.families)
-    return tuple(replace(configure(each, options), groups=own) for each, own in chosen if own)
+    return tuple(replace(each.configured(options), groups=own) for each, own in chosen if own)
 
 
-def post_filter(study: Study, kind: Unit, options: Options) -> PostFilter:
+def post_filter(study: Study, kind: Unit, options: FeatureOptions) -> PostFilter:
     """The study's filter for that kind of unit, with the options that were given."""
-    chosen = configure(study.author_filter if kind == "author" else PostFilter(), options)
+    chosen = (study.author_filter if kind == "author" else PostFilter()).configured(options)
     if 0 < chosen.max_posts < chosen.min_posts:
         if "min_posts" in options:
             raise InputError(f"`min_posts=` is above `max_posts=` ({chosen.max_posts}).")
         return replace(chosen, min_posts=chosen.max_posts)
     return chosen
-
-
-def _own(part: Any, options: Options) -> list[str]:
-    return [field.name for field in fields(part) if field.name in options.keys() - {"groups"}]
 
 
 def _installed(classifiers: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from misinfo_cli.engine.data.folds import Split
 from misinfo_cli.engine.data.units import Units, View
+from misinfo_cli.engine.options import FitOptions
 from misinfo_cli.learn.calibration import for_each_class, scored_classes
 
 #: The columns of `contributions`. `post` is the row of the post that best shows it, or -1.
@@ -35,8 +36,12 @@ class Member:
     #: Whether a worker can score a chunk alone, without starting workers of its own.
     runs_in_workers = True
 
+    def configured(self, options: FitOptions) -> Self:
+        """Return a copy that follows a command's options."""
+        return self
+
     def adapt(self, units: Units) -> Self | None:
-        """With its open options settled for such units; None if it is not worth its time there."""
+        """Settle its open options for such units. Return None if it is not worth its time there."""
         return self
 
     def views(self, units: Units) -> Sequence[View]:
@@ -44,7 +49,7 @@ class Member:
         return ()
 
     def tune(self, units: Units, targets: np.ndarray, splits: Sequence[Split], seed: int) -> Self:
-        """With the parameters that do best on these splits."""
+        """Return a copy with the parameters that do best on these splits."""
         return self
 
     def features(self, units: Units) -> Any:
@@ -56,7 +61,7 @@ class Member:
         raise NotImplementedError
 
     def fit(self, units: Units, targets: np.ndarray, seed: int) -> Self:
-        """A fitted copy."""
+        """Return a fitted copy."""
         classes = scored_classes(targets.max() + 1)
         predictors = [self.fit_one(units, (targets == each).astype(int), seed) for each in classes]
         return replace(self, predictors=predictors)

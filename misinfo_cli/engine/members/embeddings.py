@@ -11,6 +11,7 @@ from scipy import sparse
 
 from misinfo_cli.engine.data.units import Units, View
 from misinfo_cli.engine.members.base import Member, contribution_table, strongest_posts
+from misinfo_cli.engine.options import FitOptions
 from misinfo_cli.learn.export import export
 from misinfo_cli.networks.encoders import hub
 
@@ -71,6 +72,9 @@ class EmbeddingMember(Member):
 
     encoder: str | None = None
     view: EmbeddingView | None = None
+
+    def configured(self, options: FitOptions) -> Self:
+        return replace(self, encoder=str(options["encoder"])) if "encoder" in options else self
 
     def adapt(self, units: Units) -> Self | None:
         if self.encoder == NO_ENCODER or (not self.encoder and units.kind == "author"):

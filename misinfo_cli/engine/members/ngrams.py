@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Sizes
 from misinfo_cli.engine.data.folds import Split
 from misinfo_cli.engine.data.units import Units, View
 from misinfo_cli.engine.families import NOT_STORED
 from misinfo_cli.engine.members.base import Member, contribution_table
+from misinfo_cli.engine.options import FitOptions
 from misinfo_cli.learn.metrics import merit
 from misinfo_cli.learn.ngram_svm import NgramSvm, Weighting, fit_ngram_svm
 from misinfo_cli.text import ngrams
@@ -20,8 +22,6 @@ from misinfo_cli.text.entities import mask_entities
 from misinfo_cli.text.highlights import word_totals
 from misinfo_cli.text.ngrams import CHARS, EMOJI, MAX_SIZE, WORDS
 
-#: The smallest and the largest n.
-Sizes = tuple[int, int]
 #: `paper` drops digits, punctuation and all but ASCII, and counts each emoji apart.
 Cleanup = Literal["none", "masked", "paper"]
 
@@ -85,6 +85,15 @@ class NgramMember(Member):
         assert self.char_ngrams and self.word_ngrams and self.cleanup
         return NgramView(self.char_ngrams, self.word_ngrams, self.cleanup, self.lowercase)
 
+    def configured(self, options: FitOptions) -> Self:
+        chars = options.get("char_ngrams", self.char_ngrams)
+        words = options.get("word_ngrams", self.word_ngrams)
+        return replace(
+            self,
+            char_ngrams=chars and (chars[0], chars[1]),
+            word_ngrams=words and (words[0], words[1]),
+        )
+
     def adapt(self, units: Units) -> Self | None:
         for sizes in filter(None, (self.char_ngrams, self.word_ngrams)):
             if not 1 <= sizes[0] <= sizes[1] <= MAX_SIZE:
@@ -140,7 +149,7 @@ class NgramMember(Member):
         return fit_ngram_svm(shards(), self.weighting, seed)
 
     def contributions(self, units: Units, target: int) -> pd.DataFrame:
-        """By whole words: each n-gram's part goes to the words that it lies in."""
+        """Give each n-gram's part of the score to the whole words that it lies in."""
         counts, (texts, symbols) = self.features(units), self.view.symbols(units.texts)
         parts = self.predictor(target).contributions(counts)
         by_symbol = ngrams.spread(parts, counts, symbols, self.view.sizes, units.owners)

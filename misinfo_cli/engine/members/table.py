@@ -27,7 +27,7 @@ ADDED = "added"
 
 @dataclass(frozen=True, kw_only=True)
 class TableMember(Member):
-    """It uses the columns of `families` that are in `groups`."""
+    """A classifier on the columns of `families` that are in `groups`."""
 
     families: tuple[Family, ...]
     groups: tuple[str, ...]
@@ -84,7 +84,7 @@ class TableMember(Member):
         return pd.concat(parts, axis=1)[list(self.columns)]
 
     def learn(self, units: Units) -> Self:
-        """With its families fitted, and no classifier yet."""
+        """Return a copy whose families are fitted. It has no classifier yet."""
         learners = [family for family in self.families if family.learns]
         return replace(self, learned={f.name: f.fit([units.view(f)]) for f in learners})
 

@@ -18,6 +18,7 @@ from misinfo_cli.engine.members.embeddings import (
     named,
     suits_quick_tuning,
 )
+from misinfo_cli.engine.options import FitOptions
 from misinfo_cli.networks.encoders import hub
 
 _POSTS_FOR_THE_SHIFT = 150
@@ -34,6 +35,9 @@ class TransformerMember(Member):
     weights: bytes = b""
 
     fitted_once = True
+
+    def configured(self, options: FitOptions) -> Self:
+        return replace(self, encoder=str(options["encoder"])) if "encoder" in options else self
 
     def adapt(self, units: Units) -> Self | None:
         if self.quick:

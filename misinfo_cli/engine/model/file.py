@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.engine.members import MEMBERS
 from misinfo_cli.engine.model import format1
 from misinfo_cli.engine.model.archive import MANIFEST, Decoder, read_parts
 from misinfo_cli.engine.model.model import FORMAT, PARTS, Model
 from misinfo_cli.engine.study import Study
-from misinfo_cli.io.files.sources import PathLike
 
 
 def open_model(path: PathLike, find_study: Callable[[str], Study]) -> tuple[Model, dict[str, Any]]:

@@ -1,13 +1,15 @@
 """The migration of model files of format 1, whose tags were the names of that release's classes."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from misinfo_cli.engine.data.units import PostFilter
+from misinfo_cli.engine.families import Family
 from misinfo_cli.engine.fitting.ensemble import Ensemble
-from misinfo_cli.engine.fitting.plans import configure, families
+from misinfo_cli.engine.fitting.plans import families
 from misinfo_cli.engine.members import Member
 from misinfo_cli.engine.members.embeddings import EmbeddingMember, EmbeddingView
 from misinfo_cli.engine.members.ngrams import NgramMember
@@ -15,7 +17,7 @@ from misinfo_cli.engine.members.table import TableMember
 from misinfo_cli.engine.members.transformer import TransformerMember
 from misinfo_cli.engine.model.model import Model, Submodel
 from misinfo_cli.engine.study import Study
-from misinfo_cli.features.entropy import Entropy
+from misinfo_cli.features.vocabulary import Entropy
 from misinfo_cli.learn import predictors
 from misinfo_cli.learn.calibration import Blend
 from misinfo_cli.learn.ngram_svm import NgramSvm
@@ -61,10 +63,16 @@ def migrate(old: Mapping[str, Any], study: Study) -> Model:
         unit=study.unit,
         labels=old["labels"],
         features=old["features"],
-        post_filter=configure(PostFilter(), old["settings"]),
+        post_filter=_with_settings(PostFilter(), old["settings"]),
         submodels=submodels,
         importances=old["drivers"],
     )
+
+
+def _with_settings[T: (PostFilter, Family)](part: T, settings: Mapping[str, Any]) -> T:
+    """Format 1 had one record of settings, under the names that the parts' fields still have."""
+    names = {each.name for each in dataclasses.fields(part)} & settings.keys() - {"groups"}
+    return dataclasses.replace(part, **{name: settings[name] for name in names})
 
 
 def _member(name: str, fields: Mapping[str, Any], old: Mapping[str, Any], study: Study) -> Member:
@@ -74,7 +82,7 @@ def _member(name: str, fields: Mapping[str, Any], old: Mapping[str, Any], study:
         groups = tuple(dict.fromkeys(old["features"].values()))
         return TableMember(
             predictors=[fields["model"]],
-            families=families(study, groups, settings),
+            families=tuple(_with_settings(each, settings) for each in families(study, groups, {})),
             groups=groups,
             classifier_name=old["classifier"],
             columns=old["features"],

@@ -10,6 +10,7 @@ import numpy as np
 
 from misinfo_cli import __version__
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.engine.data.units import PostFilter, Unit
 from misinfo_cli.engine.fitting import familiarity
 from misinfo_cli.engine.fitting.ensemble import Ensemble
@@ -18,8 +19,7 @@ from misinfo_cli.engine.members import MEMBERS, Member
 from misinfo_cli.engine.members.embeddings import EmbeddingView
 from misinfo_cli.engine.model.archive import write_archive
 from misinfo_cli.engine.study import Study
-from misinfo_cli.features.entropy import Entropy
-from misinfo_cli.io.files.sources import PathLike
+from misinfo_cli.features.vocabulary import Entropy
 from misinfo_cli.learn import predictors
 from misinfo_cli.learn.calibration import BY_CLASS, Blend
 from misinfo_cli.learn.ngram_svm import NgramSvm
@@ -79,7 +79,7 @@ class Model:
 
     @property
     def members(self) -> list[Member]:
-        """Those of every language."""
+        """The members of every language's submodel."""
         return [m for each in self.submodels.values() for m in each.ensemble.members.values()]
 
     def save(self, path: PathLike) -> None:

@@ -45,7 +45,7 @@ class Summary:
         return rows
 
     def sentences(self) -> list[str]:
-        """In plain words."""
+        """What the verdicts add up to, in plain words."""
         model, checked = self.model, pd.concat(self._checked, ignore_index=True)
         said = [describe_familiar(model, len(checked), int(checked["unlike"].sum()))]
         if self._duplicates:

@@ -20,6 +20,7 @@ from misinfo_cli.engine.fitting.familiarity import UNLIKE, is_flagged
 from misinfo_cli.engine.loader import Loader
 from misinfo_cli.engine.members import TableMember
 from misinfo_cli.engine.model.model import Model, Submodel
+from misinfo_cli.engine.options import THRESHOLD
 from misinfo_cli.learn.calibration import softmax
 from misinfo_cli.text.language import UNKNOWN
 
@@ -35,7 +36,7 @@ _FEW_CHUNKS = 2
 class Decision:
     """How a unit's scores become its verdict."""
 
-    threshold: float = 0.5
+    threshold: float = THRESHOLD
     #: The positive class's share of this population, where it differs from the training set's.
     prevalence: float | None = None
     judge_all: bool = False
@@ -61,7 +62,7 @@ def probability_columns(labels: Sequence[str]) -> list[str]:
 
 
 def verdict_columns(labels: Sequence[str]) -> list[str]:
-    """Those of `decide`'s columns that a table shows. Of two classes, one probability will do."""
+    """The columns of `decide` that a table shows. For two classes, one probability will do."""
     return ["prediction", "probability", *(probability_columns(labels) if len(labels) > 2 else [])]
 
 
@@ -85,7 +86,6 @@ def read_chunks(
     model: Model, loader: Loader, decision: Decision, every_row: bool = False
 ) -> Iterator[Units]:
     """The input's units, if the model can judge such an input. See `Loader.units`."""
-    model.require_study(loader.study)
     decision.check(model)
     tables = [member for member in model.members if isinstance(member, TableMember)]
     for scorer in {family.scorer_name() for table in tables for family in table.families} - {""}:
@@ -128,7 +128,7 @@ def predict_units(model: Model, decision: Decision, units: Units) -> pd.DataFram
 def decide(
     table: pd.DataFrame, probabilities: np.ndarray, labels: Sequence[str], threshold: float = 0.5
 ) -> pd.DataFrame:
-    """With `prediction`, `probability`, and each class's probability. NaN gives no verdict."""
+    """Add `prediction`, `probability`, and each class's probability. NaN gives no verdict."""
     binary = len(labels) == 2
     verdicts = (probabilities[:, 1] >= threshold) * 1 if binary else probabilities.argmax(axis=1)
     return table.assign(

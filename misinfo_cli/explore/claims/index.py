@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from misinfo_cli.explore.claims.language import claim_languages
-from misinfo_cli.explore.claims.names import Names, index_names
+from misinfo_cli.explore.claims.names import ClaimNames, index_names
 from misinfo_cli.explore.claims.prose import prose
 from misinfo_cli.explore.claims.reading import KEYWORDS, Claims
 from misinfo_cli.explore.claims.terms import TermVectors
@@ -34,7 +34,7 @@ class WordIndex:
     terms: np.ndarray
     #: Terms × claims.
     postings: sparse.csr_array
-    names: Names
+    names: ClaimNames
 
     @property
     def size(self) -> int:

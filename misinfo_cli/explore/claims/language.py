@@ -13,12 +13,12 @@ import regex
 
 from misinfo_cli.explore.claims.terms import DEFAULT_FREQUENCY, UNLISTED, word_frequencies
 from misinfo_cli.text.language import UNKNOWN, languages
+from misinfo_cli.text.words import tokenize
 
 #: What an undecided text in Latin letters is tried against.
 _LIKELY = ("en", "es", "pt", "fr", "de", "it", "nl", "pl", "tr", "id")
 #: In nats: the other language must be 3,000 times as likely.
 _CLEARLY = 8
-_WORD = regex.compile(r"\p{L}[\p{L}']+")
 _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 
 
@@ -37,9 +37,9 @@ def confirmed(text: str, stated: str, main: str) -> str:
     """The language that the text is clearly in, and else `main`."""
     if stated == main:
         return main
-    words = _WORD.findall(text.casefold())
-    if not text.isascii() and 4 * len(_NOT_LATIN.findall(text)) > sum(map(len, words)):
+    if not text.isascii() and 4 * len(_NOT_LATIN.findall(text)) > sum(map(str.isalpha, text)):
         return main if stated == UNKNOWN and main not in _LIKELY else stated
+    words = [word for word in tokenize(text.casefold()) if len(word) > 1 and word[0].isalpha()]
     fits = {code: _fit(words, code) for code in (_LIKELY if stated == UNKNOWN else [stated])}
     best = max(fits, key=fits.__getitem__)
     return best if fits[best] - _fit(words, main) > _CLEARLY else main

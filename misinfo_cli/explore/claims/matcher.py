@@ -13,6 +13,7 @@ from misinfo_cli.explore.claims.names import find_names
 from misinfo_cli.explore.claims.prose import prose, without_mentions
 from misinfo_cli.explore.claims.reading import Claims
 from misinfo_cli.explore.claims.search import CALIBRATED, Searcher, best_by_pair
+from misinfo_cli.explore.options import MATCH_THRESHOLD, TOP
 from misinfo_cli.networks.encoders import hub
 
 log = logging.getLogger(__name__)
@@ -29,8 +30,8 @@ class Matcher:
     def __init__(
         self,
         claims: Claims,
-        top: int = 1,
-        threshold: float = 0.5,
+        top: int = TOP,
+        threshold: float = MATCH_THRESHOLD,
         encoder: str | None = None,
         jobs: int = 1,
     ) -> None:

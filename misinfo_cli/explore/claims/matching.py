@@ -2,20 +2,22 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.wording import strings
+from misinfo_cli.core.options import Inputs, as_names, given_options
 from misinfo_cli.explore.claims.matcher import Matcher
 from misinfo_cli.explore.claims.reading import ClaimsInput, read_claims
 from misinfo_cli.explore.claims.totals import MatchCounts, MatchSummary
+from misinfo_cli.explore.options import MATCH_THRESHOLD, TOP, MatchOptions
 from misinfo_cli.io.posts.duplicates import DUPLICATE
 from misinfo_cli.io.posts.periods import period_named
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import GROUP, PostStream
-from misinfo_cli.io.tables.reader import Inputs
 
 log = logging.getLogger(__name__)
 
@@ -24,15 +26,9 @@ def match(
     inputs: Inputs,
     claims: ClaimsInput,
     *,
-    top: int = 1,
-    threshold: float = 0.5,
-    by: str | None = None,
-    share: bool = False,
-    keep: Sequence[str] = (),
-    claim_columns: Sequence[str] | None = None,
-    encoder: str | None = None,
     reading: Reading | None = None,
-    jobs: int = 1,
+    jobs: int = 0,
+    **options: Unpack[MatchOptions],
 ) -> pd.DataFrame:
     """Each post's `top` claims, best first: `id, claim_id, claim, score, matched`.
 
@@ -43,61 +39,73 @@ def match(
     With `by` (`day`, `week`, `month` or a column), the table has that column and then one a claim,
     with the number of posts that match it, or with `share` their share of the row's posts.
     """
-    claim_columns = None if claim_columns is None else strings(claim_columns)
-    matcher = Matcher(read_claims(claims, claim_columns), top, threshold, encoder, jobs)
-    keep = strings(keep or ())
-    batches = match_batches(inputs, matcher, by=by, share=share, keep=keep, reading=reading)
-    return pd.concat(batches, ignore_index=True)
+    matching = Matching(inputs, claims, reading, given_options(options, MatchOptions), jobs)
+    return pd.concat(matching.batches(), ignore_index=True)
 
 
-def match_batches(
-    inputs: Inputs,
-    matcher: Matcher,
-    *,
-    by: str | None = None,
-    share: bool = False,
-    keep: Sequence[str] = (),
-    reading: Reading | None = None,
-    summary: MatchSummary | None = None,
-) -> Iterator[pd.DataFrame]:
-    """`match`'s table in batches. `summary` is whole once the last has been taken."""
-    if share and by is None:
-        raise InputError("`share=True` needs `by=`, which says what to take shares of.")
-    if keep and by is not None:
-        raise InputError("`keep=` adds to a post's row, and `by=` gives counts. Leave one out.")
-    compared = ", ".join(matcher.claims.text_columns)
-    log.info(f"Comparing the posts with {len(matcher.claims.table):,} claims ({compared}).")
-    stream, counts, totals = (
-        PostStream(inputs, reading, keep=keep, by=by),
-        MatchCounts(),
-        Counter[str](),
-    )
-    for posts in stream.batches("flag"):
-        if by is not None:
-            posts = stream.drop(posts, posts[DUPLICATE], "duplicates")
-            lacking = "a time" if period_named(by) else f"a value in {stream.group_name!r}"
-            posts = stream.drop(posts, posts[GROUP] == "", f"without {lacking}")
-        rows = matcher.best_claims(posts)
-        new = ~posts[DUPLICATE].to_numpy()
-        own = rows[new[rows["post"]]]
-        totals.update(
-            posts=int(new.sum()),
-            matched=own["post"][own["matched"]].nunique(),
-            wordless=int((own["claim"] < 0).sum()),
+class Matching:
+    """One run of `match`: its `stream` of posts, and the `matcher` that has the claims."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        claims: ClaimsInput,
+        reading: Reading | None,
+        options: MatchOptions,
+        jobs: int,
+    ) -> None:
+        by, keep, self.share = (
+            options.get("by"),
+            as_names(options.get("keep")),
+            options.get("share", False),
         )
-        if summary:
-            summary.add(posts[new], own.assign(post=new.cumsum()[own["post"]] - 1))
-        if by is None:
-            yield _post_rows(posts, stream.kept(posts), rows, matcher.claims.table)
-        else:
-            counts.add(posts[GROUP], rows)
-    wordless = f" ({totals['wordless']:,} without words)" if totals["wordless"] else ""
-    log.info(
-        f"{totals['matched']:,} of {totals['posts']:,} posts match a claim{wordless}. "
-        "A match may debunk the claim as well as spread it."
-    )
-    if by is not None:
-        yield from counts.table(stream.group_name, matcher.claims.headings, share)
+        if self.share and by is None:
+            raise InputError("`share=True` needs `by=`, which says what to take shares of.")
+        if keep and by is not None:
+            raise InputError("`keep=` adds to a post's row, and `by=` gives counts. Leave one out.")
+        self.stream = PostStream(inputs, reading, keep=keep, by=by)
+        if isinstance(claims, Path) and str(claims) == "-" and "-" in map(str, self.stream.inputs):
+            raise InputError("The posts and the claims can't both come from stdin.")
+        self.matcher = Matcher(
+            read_claims(claims, as_names(options.get("claim_columns"))),
+            options.get("top", TOP),
+            options.get("threshold", MATCH_THRESHOLD),
+            str(options.get("encoder", "")),
+            jobs,
+        )
+
+    def batches(self, summary: MatchSummary | None = None) -> Iterator[pd.DataFrame]:
+        """`match`'s table in batches. `summary` is whole once the last has been taken."""
+        stream, matcher, by = self.stream, self.matcher, self.stream.by
+        compared = ", ".join(matcher.claims.text_columns)
+        log.info(f"Comparing the posts with {len(matcher.claims.table):,} claims ({compared}).")
+        counts, totals = MatchCounts(), Counter[str]()
+        for posts in stream.batches("flag"):
+            if by is not None:
+                posts = stream.drop(posts, posts[DUPLICATE], "duplicates")
+                lacking = "a time" if period_named(by) else f"a value in {stream.group_name!r}"
+                posts = stream.drop(posts, posts[GROUP] == "", f"without {lacking}")
+            rows = matcher.best_claims(posts)
+            new = ~posts[DUPLICATE].to_numpy()
+            own = rows[new[rows["post"]]]
+            totals.update(
+                posts=int(new.sum()),
+                matched=own["post"][own["matched"]].nunique(),
+                wordless=int((own["claim"] < 0).sum()),
+            )
+            if summary:
+                summary.add(posts[new], own.assign(post=new.cumsum()[own["post"]] - 1))
+            if by is None:
+                yield _post_rows(posts, stream.kept(posts), rows, matcher.claims.table)
+            else:
+                counts.add(posts[GROUP], rows)
+        wordless = f" ({totals['wordless']:,} without words)" if totals["wordless"] else ""
+        log.info(
+            f"{totals['matched']:,} of {totals['posts']:,} posts match a claim{wordless}. "
+            "A match may debunk the claim as well as spread it."
+        )
+        if by is not None:
+            yield from counts.table(stream.group_name, matcher.claims.headings, self.share)
 
 
 def _post_rows(

@@ -12,7 +12,7 @@ from misinfo_cli.explore.claims.terms import rarity, stem, words
 
 #: For each name, as `_key` spells it: its claims, with the log-odds that a post that has the name
 #: is about each.
-Names = dict[str, dict[int, float]]
+ClaimNames = dict[str, dict[int, float]]
 
 _NAME_WORDS = 4
 #: The share of posts that is assumed to be about any claim in a list, before a name is seen.
@@ -24,14 +24,14 @@ _SEPARATOR = re.compile("[,;|\n，；、]")
 
 def index_names(
     texts: Sequence[Sequence[str]], keywords: Sequence[str], languages: Sequence[str]
-) -> Names:
+) -> ClaimNames:
     """From each claim's texts, its list of keywords and its language.
 
     Any of them that has a few words is a name. It is worth the more the rarer it is, the fewer
     claims share it and the shorter the list is: among thousands of fact-checks, the title
     "Mountain Dew" is no sign of anything.
     """
-    names: Names = defaultdict(dict)
+    names: ClaimNames = defaultdict(dict)
     for claim, (own, listed, language) in enumerate(zip(texts, keywords, languages, strict=True)):
         for found in map(_name_words, [*own, *_SEPARATOR.split(listed)]):
             if 0 < len(found) <= _NAME_WORDS:
@@ -44,7 +44,7 @@ def index_names(
     return {name: claims for name, claims in kept.items() if max(claims.values()) > _NEGLIGIBLE}
 
 
-def find_names(texts: Iterable[str], names: Names) -> pd.DataFrame:
+def find_names(texts: Iterable[str], names: ClaimNames) -> pd.DataFrame:
     """`post` and `claim` as numbers, and `log_odds`, for each time that a text names a claim."""
     starts = {name[:end] for name in names for end in range(1, len(name) + 1)}
     rows = [

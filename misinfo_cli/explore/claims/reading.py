@@ -11,11 +11,13 @@ from typing import Any
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.explore.claims.claim_review import claim_reviews
-from misinfo_cli.io.files.sources import PathLike, Source
+from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import find_sources
 from misinfo_cli.io.tables import records
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
+from misinfo_cli.io.tables.profile import Column
 from misinfo_cli.io.tables.reader import IN_MEMORY, frame_cells, is_json, list_items, read_batches
 from misinfo_cli.io.tables.records import unwrap
 from misinfo_cli.text.entities import unescape
@@ -152,10 +154,9 @@ def _distinct_ids(ids: pd.Series, where: str) -> list[str]:
 
 def _is_about_the_claim(cells: pd.Series) -> bool:
     """By its name, or else by holding sentences that differ from claim to claim."""
-    name, filled = str(cells.name), cells[cells != ""]
-    if filled.empty or _REMARK.search(plain(name)):
+    column = Column.of(cells)
+    if not column.values or _REMARK.search(plain(column.name)):
         return False
-    if find_column([name], (*_CLAIM, *_TEXT, *KEYWORDS)):
+    if find_column([column.name], (*_CLAIM, *_TEXT, *KEYWORDS)):
         return True
-    words = filled.str.count(r"\s+|[぀-鿿]{2}") + 1
-    return words.median() >= _PROSE_WORDS and filled.nunique() > 0.9 * len(filled)
+    return column.length >= _PROSE_WORDS and column.distinct > 0.9 * len(column.values)

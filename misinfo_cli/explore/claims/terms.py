@@ -87,7 +87,7 @@ def words(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    """Without the plural's s. Other endings are left to the prefix."""
+    """Take off a plural's s. Other endings are left to the prefix."""
     return word.removesuffix("s") if len(word) > 3 else word
 
 
@@ -148,7 +148,7 @@ def _frequency(term: str, language: str) -> float:
 
 @cache
 def _frequencies(language: str) -> dict[str, float]:
-    """Of each stem and each prefix."""
+    """The frequency of each stem and each prefix."""
     totals: dict[str, float] = defaultdict(float)
     for entry, frequency in word_frequencies(language).items():
         for term in map(stem, words(entry)):

@@ -3,12 +3,13 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.hatecrime.options import CrimeOptions
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
+from misinfo_cli.io.tables.profile import Column
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +41,7 @@ LABELS = {
 }  # fmt: skip
 MONTH = r"\d{4}[-/. ]\d\d?|\d\d?[-/. ]\d{4}|[^\W\d]+[-/., ]+(?:\d{4}|\d\d)|\d{4}[-/. ]+[^\W\d]+"
 
-_DAY = (
-    r"\d{1,4}[-/.] ?\w{1,9}[-/.] ?\d{2,4}\b|\d{4}-\d\d-\d\dT|(?:19|20)\d\d[01]\d[0-3]\d$"
-    r"|[A-Za-z]{3,9}\.? \d\d?,? \d{4}|\d\d? [A-Za-z]{3,9},? \d{4}"
-)
+_COMPACT_DAY = r"(?:19|20)\d\d[01]\d[0-3]\d"
 #: Among several columns of dates: when it happened, else when it was reported; never the last.
 _DATE_HINTS = ("occ|incid|offen|event|crime|commit", "report|rpt|rept|call|record")
 _NOT_THE_DATE = "arrest|load|asof|updat|birth|dob|clear|clos|dispos|submi|extract|edit|end|todate"
@@ -52,44 +50,21 @@ _ID_NAMES = (rf"{_ID}(?:unique|report)?(?:no|nr|nbr|num|number|id|ref)", "case|c
 _SAMPLE = 200
 
 
-@dataclass(frozen=True)
-class Columns:
-    """How to read a file that is not laid out as usual."""
-
-    date: str | None = None
-    count: str | None = None
-    #: `none` says that no column identifies an incident.
-    id: str | None = None
-    bias: str | None = None
-    offence: str | None = None
-    date_order: str | None = None
-    agency: str | None = None
-    #: In a table of totals, a period without a row had no incident.
-    absent_as_zero: bool = False
-    #: Count the rows that are not hate crimes too.
-    all_crimes: bool = False
-
-
 def date_cells(table: pd.DataFrame, given: str | None, where: str) -> pd.Series:
     """The cells that say when each incident happened."""
     if given:
         return table[require_column(table.columns, [given], where, "`date_column=`")]
     found = find_column(table.columns, DATES)
     year, month, day = (find_column(table.columns, [name]) for name in ("year", "month", "day"))
-    if (
-        year
-        and month
-        and found in (None, day)
-        and not _holds(table[found or month], f"{_DAY}|{MONTH}")
-    ):
+    if year and month and found in (None, day) and not _is_dated(table[found or month]):
         parts = [table[name].str.strip() for name in (year, month, day) if name]
         return parts[0].str.cat(parts[1:], sep="-").rename(day or month)
-    if found and (found != day or not _holds(table[found], r"[^\W\d]+$")):
+    if found and (found != day or not _holds(table[found], r"[^\W\d]+")):
         if sum("date" in plain(name) for name in table.columns) > 1:
             log.info("%s: taking the dates in %r. `date_column=` names another.", where, found)
         return table[found]
 
-    dated = [str(name) for name, cells in table.items() if _holds(cells, f"{_DAY}|(?:{MONTH})$")]
+    dated = [str(name) for name, cells in table.items() if _is_dated(cells)]
     dated = [name for name in dated if not re.search(_NOT_THE_DATE, plain(name))]
     for hint in _DATE_HINTS:
         if hinted := [name for name in dated if re.search(hint, plain(name))]:
@@ -115,15 +90,19 @@ def id_column(table: pd.DataFrame, given: str | None, where: str) -> str | None:
         for name, cells in table.items():
             # A column of codes or kinds has few values; case numbers seldom repeat.
             varied = re.fullmatch(pattern, plain(str(name))) and 3 * cells.nunique() > len(cells)
-            if varied and _holds(cells, r"\S*\s?\d[\w\s/#.+-]{0,20}$"):
+            if varied and _holds(cells, r"\S*\s?\d[\w\s/#.+-]{0,20}"):
                 log.info("%s: taking %r to identify an incident. See `id_column=`.", where, name)
                 return str(name)
     return None
 
 
-def label_columns(table: pd.DataFrame, columns: Columns, where: str) -> dict[str, str]:
+def label_columns(table: pd.DataFrame, options: CrimeOptions, where: str) -> dict[str, str]:
     """The column of each label that the file has."""
-    given = {"bias": columns.bias, "offence": columns.offence, "agency": columns.agency}
+    given = {
+        "bias": options.get("bias_column"),
+        "offence": options.get("offence_column"),
+        "agency": options.get("agency_column"),
+    }
     found = {
         label: _named(table, given.get(label), usual, where, f"`{label}_column=`")
         for label, usual in LABELS.items()
@@ -131,7 +110,7 @@ def label_columns(table: pd.DataFrame, columns: Columns, where: str) -> dict[str
     if not found["bias"]:
         hinted = (str(name) for name in table.columns if re.search("bias|motiv", plain(name)))
         found["bias"] = next(
-            (name for name in hinted if _holds(table[name], r".*[^\W\d]{4}")), None
+            (name for name in hinted if _holds(table[name], r"(?s).*[^\W\d]{4}.*")), None
         )
     return {label: name for label, name in found.items() if name}
 
@@ -157,7 +136,8 @@ def count_column(
         if name != days.name
         and not find_column([str(name)], [*IDS, "year", "month"])
         and not str(name).startswith("column_")
-        and cells.str.fullmatch(r"\s*\d[\d.,]*\s*").mean() > 0.5
+        and (column := Column.of(cells)).is_numeric
+        and column.filled > 0.5
     ]
     if len(numeric) > 1:
         require_column(table.columns, COUNTS, where, "`count_column=`")
@@ -175,5 +155,9 @@ def _named(
 
 
 def _holds(cells: pd.Series, pattern: str) -> bool:
-    sample = [cell.strip() for cell in cells.head(_SAMPLE) if cell.strip()]
-    return sum(bool(re.match(pattern, cell)) for cell in sample) > 0.8 * len(sample)
+    return Column.of(cells.head(_SAMPLE)).share(pattern) > 0.8
+
+
+def _is_dated(cells: pd.Series) -> bool:
+    is_day = Column.of(cells.head(_SAMPLE)).kind == "date"
+    return is_day or _holds(cells, f"{_COMPACT_DAY}|{MONTH}")

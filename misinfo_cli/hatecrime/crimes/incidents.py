@@ -4,21 +4,22 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING_VALUES
 from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.crimes import columns as names
-from misinfo_cli.hatecrime.crimes.columns import Columns
+from misinfo_cli.hatecrime.inputs import NamedTable
+from misinfo_cli.hatecrime.options import CrimeOptions
 from misinfo_cli.hatecrime.states import state_code
 from misinfo_cli.hatecrime.steps import Step, period_starts
 from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
 from misinfo_cli.io.tables.reader import read_table
-from misinfo_cli.io.tables.values import MISSING, parse_dates, parse_flags, parse_numbers
+from misinfo_cli.io.tables.values import parse_dates, parse_flags, parse_numbers
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +31,6 @@ _HATE_FLAG = r"(?:is)?(?:hatecrime|biascrime|biasmotivated|hatebias)(?:flag|ind|
 _NIBRS = ("nibrs_month_id", "cargo_theft_flag", "cleared_except_id", "attempt_complete_flag")
 #: Three times the hate crimes of the whole United States.
 _MOST_A_DAY = 100
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which incidents to count. Empty means all; `start` and `end` are included."""
-
-    states: Sequence[str] | str = ()
-    start: date | str | None = None
-    end: date | str | None = None
-    biases: Sequence[str] | str = ()
-    offences: Sequence[str] | str = ()
-    agencies: Sequence[str] | str = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,17 +46,23 @@ class CrimeFile:
     date_column: str
 
 
-def read_file(source: Source, columns: Columns) -> CrimeFile:
+def read_file(source: Source | NamedTable, options: CrimeOptions) -> CrimeFile:
     """One file's incidents or totals. A row that is no hate crime is marked in `dismissed`."""
     where = source.name
-    named = [name for name in (columns.date, columns.count) if name]
-    table = read_table(source, [*named, *names.DATES, *names.COUNTS, *names.IDS, "month"])
+    date, count, id_ = (
+        options.get("date_column"),
+        options.get("count_column"),
+        options.get("id_column"),
+    )
+    named = [name for name in (date, count) if name]
+    expected = [*named, *names.DATES, *names.COUNTS, *names.IDS, "month"]
+    table = source.cells if isinstance(source, NamedTable) else read_table(source, expected)
     if table.empty:
         raise InputError(f"{where} has a header and no rows.")
-    days, step = _days(names.date_cells(table, columns.date, where), where, columns.date_order)
+    days, step = _days(names.date_cells(table, date, where), where, options.get("date_order"))
     rows, dated = pd.DataFrame({"date": days, "count": 1.0}), str(days.name)
 
-    for label, name in names.label_columns(table, columns, where).items():
+    for label, name in names.label_columns(table, options, where).items():
         rows[label] = table[name].str.strip()
     if "state" in rows:
         codes, spellings = pd.factorize(rows["state"])
@@ -76,10 +71,10 @@ def read_file(source: Source, columns: Columns) -> CrimeFile:
         )
     elif "region" in rows and (states := _states_in(rows["region"])) is not None:
         rows["state"] = states
-    if identifying := names.id_column(table, columns.id, where):
-        rows["id"] = _ids(table[identifying], days, where, lasting=bool(columns.id))
+    if identifying := names.id_column(table, id_, where):
+        rows["id"] = _ids(table[identifying], days, where, lasting=bool(id_))
 
-    if totals := names.count_column(table, days, columns.count, "id" in rows, where):
+    if totals := names.count_column(table, days, count, "id" in rows, where):
         rows["count"] = _counts(table[totals], where)
         step = step if step == "month" else _step_of_totals(days, where)
         if step != "day" or "id" not in rows:
@@ -89,7 +84,7 @@ def read_file(source: Source, columns: Columns) -> CrimeFile:
             rows["date"] -= pd.Timedelta(days=6)
     elif find_column([dated], names.WEEKS):
         require_column(table.columns, names.COUNTS, where, "`count_column=`")
-    elif not columns.all_crimes:
+    elif not options.get("all_crimes"):
         rows["dismissed"] = _not_hate_crimes(table, rows, where)
     if step == "month":
         rows["date"] = period_starts(rows["date"].to_numpy(), step).astype("datetime64[s]")
@@ -219,7 +214,7 @@ def _ids(cells: pd.Series, days: pd.Series, where: str, lasting: bool) -> pd.Ser
                 f"{ids[rounded].iloc[0]!r}, so repeats can't be told. Use the original file, or "
                 "give `id_column='none'` to count every row."
             )
-    ids = ids.mask(ids.str.lower().isin([*MISSING, *_NO_ID]))
+    ids = ids.mask(ids.str.lower().isin([*MISSING_VALUES, *_NO_ID]))
     name = plain(str(cells.name))
     if lasting or name == "incidentid":
         return ids

@@ -4,18 +4,16 @@ import calendar
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import as_names, given_options
 from misinfo_cli.core.wording import strings
-from misinfo_cli.hatecrime.crimes import totals, unreported
-from misinfo_cli.hatecrime.crimes.columns import Columns
+from misinfo_cli.hatecrime.crimes import unreported
 from misinfo_cli.hatecrime.crimes.incidents import (
-    Selection,
     keep,
     label_cells,
     read_file,
@@ -24,6 +22,7 @@ from misinfo_cli.hatecrime.crimes.incidents import (
 )
 from misinfo_cli.hatecrime.crimes.unreported import Gap
 from misinfo_cli.hatecrime.inputs import Data, items, name_of, parse_span, sources
+from misinfo_cli.hatecrime.options import CrimeOptions, SeriesOptions
 from misinfo_cli.hatecrime.states import state_code
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
@@ -157,7 +156,7 @@ class Crimes:
             code = state_code(str(name))
             region = f"US-{code}" if code else str(name)
             if "partial" in own:
-                gaps = totals.lacking(own, self.step, self.start, self.end, self.absent_as_zero)
+                gaps = unreported.lacking(own, self.step, self.start, self.end, self.absent_as_zero)
             else:
                 gaps = unreported.empty_years(own["date"], self.start, self.end, of_state=True)
             rows = chosen.get(name, self.rows[:0])
@@ -199,40 +198,20 @@ def as_crimes(crimes: CrimeData) -> Crimes:
     return crimes if isinstance(crimes, Crimes) else read_crimes(crimes)
 
 
-def read_crimes(
-    inputs: Data,
-    selection: Selection | None = None,
-    *,
-    state: Sequence[str] | str = (),
-    start: date | str | None = None,
-    end: date | str | None = None,
-    bias: Sequence[str] | str = (),
-    offence: Sequence[str] | str = (),
-    agency: Sequence[str] | str = (),
-    date_column: str | None = None,
-    count_column: str | None = None,
-    id_column: str | None = None,
-    bias_column: str | None = None,
-    offence_column: str | None = None,
-    agency_column: str | None = None,
-    date_order: str | None = None,
-    absent_as_zero: bool = False,
-    all_crimes: bool = False,
-) -> Crimes:
+def read_crimes(inputs: Data, **options: Unpack[CrimeOptions]) -> Crimes:
     """The crimes in the FBI's files, a city's, or a table of daily, weekly or monthly totals.
 
-    The keywords are the command's options. `selection` gives the first six as one object.
+    The keywords are the command's options.
     """
-    columns = Columns(
-        date_column, count_column, id_column, bias_column, offence_column, date_order,
-        agency_column, absent_as_zero, all_crimes,
-    )  # fmt: skip
-    return _read(inputs, selection or Selection(state, start, end, bias, offence, agency), columns)
-
-
-def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
+    options = given_options(options, CrimeOptions)
+    absent_as_zero = options.get("absent_as_zero", False)
+    wanted = {
+        "agency": strings(options.get("agency", ())),
+        "bias": strings(options.get("bias", ())),
+        "offence": strings(options.get("offence", ())),
+    }
     name = name_of(inputs)
-    files = [read_file(source, columns) for source in sources(items(inputs), "count")]
+    files = [read_file(source, options) for source in sources(items(inputs), "count")]
     if len({(file.step, "partial" in file.rows) for file in files}) > 1:
         kinds = sorted({_kind(file.step, "partial" in file.rows) for file in files})
         raise InputError(f"{name}: {kinds[0]} can't be added to {kinds[1]}. Give one kind.")
@@ -245,8 +224,8 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
         rows = keep(rows, rows["file"] == latest, "that a later file lists again")
 
     covered = rows["date"]
-    rows = _in_states(rows, strings(selection.states), name)
-    if agencies := strings(selection.agencies):
+    rows = _in_states(rows, as_names(options.get("state")), name)
+    if agencies := wanted["agency"]:
         rows = keep(rows, with_labels(rows, "agency", agencies, name), "of another agency")
     region = _region(rows)
     if len(rows) < len(covered):
@@ -255,38 +234,29 @@ def _read(inputs: Data, selection: Selection, columns: Columns) -> Crimes:
         covered = covered[covered.dt.year.between(*years)]
         if are_totals and step != "day":
             covered = rows["date"]
-    start, end = _span(covered, selection, step, name)
+    start, end = _span(covered, options, step, name)
     records = rows = keep(rows, rows["date"].between(start, end), "outside the dates")
 
     if not are_totals:
         gaps = unreported.empty_years(rows["date"], start, end, of_state=False)
     else:
-        if step != "day" and not columns.absent_as_zero:
-            totals.require_unbroken(rows, step, start, end, name)
-        records = rows = totals.once_a_period(rows, step, name)
-        gaps = totals.lacking(rows, step, start, end, columns.absent_as_zero)
+        if step != "day" and not absent_as_zero:
+            unreported.require_unbroken(rows, step, start, end, name)
+        records = rows = unreported.once_a_period(rows, step, name)
+        gaps = unreported.lacking(rows, step, start, end, absent_as_zero)
     if "dismissed" in rows:
         rows = keep(rows, ~rows["dismissed"].eq(True), "marked as unfounded or without bias")
-    for column, wanted in (("bias", selection.biases), ("offence", selection.offences)):
-        if wanted:
-            rows = keep(
-                rows, with_labels(rows, column, strings(wanted), name), f"of another {column}"
-            )
+    for column in filter(wanted.get, ("bias", "offence")):
+        rows = keep(rows, with_labels(rows, column, wanted[column], name), f"of another {column}")
+    filters = "; ".join(f"{key}: {', '.join(texts)}" for key, texts in wanted.items() if texts)
     crimes = Crimes(
         name, rows if are_totals else _once_an_incident(rows), start, end, region, step,
-        files[0].date_column, gaps, records, columns.absent_as_zero, _describe(selection),
+        files[0].date_column, gaps, records, absent_as_zero, filters,
     )  # fmt: skip
     fix = " If it had no incident, give `absent_as_zero=True`."
     for caveat in crimes.caveats:
         log.warning(caveat + fix if are_totals and step == "day" else caveat)
     return crimes
-
-
-def _describe(selection: Selection) -> str:
-    chosen = {"agency": selection.agencies, "bias": selection.biases, "offence": selection.offences}
-    return "; ".join(
-        f"{name}: {', '.join(strings(texts))}" for name, texts in chosen.items() if texts
-    )
 
 
 def _kind(step: Step, are_totals: bool) -> str:
@@ -316,13 +286,13 @@ def _region(rows: pd.DataFrame) -> str | None:
 
 
 def _span(
-    days: pd.Series, selection: Selection, step: Step, name: str
+    days: pd.Series, options: SeriesOptions, step: Step, name: str
 ) -> tuple[pd.Timestamp, pd.Timestamp]:
     """The days that count. Beyond its records a file says nothing, which is not zero."""
     starts = pd.DatetimeIndex(days.unique()).sort_values()
     ends = pd.DatetimeIndex(last_days(starts, step))
     first, last = starts[0], ends[-1]
-    start, end = parse_span(selection.start, selection.end)
+    start, end = parse_span(options.get("start"), options.get("end"), options.get("date_order"))
     start, end = start or first, end or last
     inside = (ends >= start) & (starts <= end)
     if not inside.any():

@@ -21,9 +21,10 @@ from misinfo_cli.core.workers import isolated_map
 from misinfo_cli.hatecrime.crimes.series import CrimeData
 from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs
 from misinfo_cli.hatecrime.forecasting import lstm
-from misinfo_cli.hatecrime.forecasting.fits import CnnTask, Training, run_fits
+from misinfo_cli.hatecrime.forecasting.cnn_grid import CnnTask, run_fits
 from misinfo_cli.hatecrime.forecasting.network import WEEKS_OUT
 from misinfo_cli.hatecrime.forecasting.windows import ProtocolName, WindowSplit
+from misinfo_cli.hatecrime.options import Training
 from misinfo_cli.hatecrime.pairing import weekly_counts
 
 #: Each takes scikit-learn's defaults, as the paper names no settings.

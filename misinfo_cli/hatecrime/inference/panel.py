@@ -11,8 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.hatecrime.inference import baseline, grid, power, predictors
-from misinfo_cli.hatecrime.inference.effects import NullFit, effect_table, estimate
+from misinfo_cli.hatecrime.inference import baseline, grid, predictors
+from misinfo_cli.hatecrime.inference.effects import (
+    COPIES,
+    SIZES,
+    NullFit,
+    detectable_percent,
+    effect_table,
+    estimate,
+    would_be_found,
+)
 from misinfo_cli.hatecrime.inference.predictors import DEFAULT_LAGS, Predictors, lagged
 from misinfo_cli.hatecrime.inference.regression import (
     dispersions,
@@ -205,10 +213,10 @@ class _Panel:
         parts = group_sums(signals**2 * self._means[:, None], self.expected.clusters)
         information = np.maximum(parts.sum(axis=0), 1e-12)
         scores = self.scores(signals[:, :, None]) * self.corrections[:, None, None]
-        signs = np.random.default_rng(seed).choice([-1, 1], (len(scores), power.COPIES, 1, 1))
-        planted = signs * scores[:, None] + (parts / information)[:, None, :, None] * power.SIZES
-        found = power.would_be_found(np.abs(planted.sum(axis=0)), planted, maxima, alpha)
-        return power.detectable_percent(found, information**-0.5)
+        signs = np.random.default_rng(seed).choice([-1, 1], (len(scores), COPIES, 1, 1))
+        planted = signs * scores[:, None] + (parts / information)[:, None, :, None] * SIZES
+        found = would_be_found(np.abs(planted.sum(axis=0)), planted, maxima, alpha)
+        return detectable_percent(found, information**-0.5)
 
     def by_region(self, columns: np.ndarray) -> np.ndarray:
         """Percent changes and their bounds: (3, region, column)."""

@@ -39,7 +39,7 @@ class Predictors:
 
     @classmethod
     def of(cls, searches: pd.DataFrame) -> Predictors:
-        """From a table with a row for every period."""
+        """Make it from a table with a row for every period."""
         scores = standardised(searches)
         return cls(
             residuals_where_known(baseline.calendar(searches.index), scores),
@@ -76,7 +76,7 @@ def check_lags(lags: Sequence[int], index: pd.Index) -> None:
 
 
 def lagged(columns: np.ndarray, lags: Sequence[int]) -> np.ndarray:
-    """(period, term, lag)."""
+    """The searches, indexed by period, term and lag."""
     return np.stack([shift(columns, lag) for lag in lags], axis=2)
 
 

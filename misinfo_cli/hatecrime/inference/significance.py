@@ -15,8 +15,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from misinfo_cli.hatecrime.inference import baseline, grid, power, predictors
-from misinfo_cli.hatecrime.inference.effects import NullFit, effect_table
+from misinfo_cli.hatecrime.inference import baseline, grid, predictors
+from misinfo_cli.hatecrime.inference.effects import (
+    COPIES,
+    SIZES,
+    NullFit,
+    detectable_percent,
+    effect_table,
+    would_be_found,
+)
 from misinfo_cli.hatecrime.inference.predictors import DEFAULT_LAGS, Predictors, lagged
 from misinfo_cli.hatecrime.inference.regression import (
     orthonormal,
@@ -158,11 +165,11 @@ class _Test:
         self, signals: np.ndarray, maxima: np.ndarray, alpha: float, seed: int
     ) -> np.ndarray:
         noise, rng, white = self.noise, np.random.default_rng(seed), self._level_test.residuals
-        shuffled = rng.permuted(np.tile(white[:, None], power.COPIES), axis=0)
+        shuffled = rng.permuted(np.tile(white[:, None], COPIES), axis=0)
         copies = dct(shuffled * np.sqrt(len(white) / noise.df)) / noise.scales[self._model]
         own = noise.squares(signals)
         errors = np.sqrt(white @ white / noise.df / own[self._model])
-        sizes = errors[:, None] * power.SIZES
+        sizes = errors[:, None] * SIZES
 
         # Planting adds to the square roots, so each sum of squares is a quadratic in the size.
         cross, base = noise.products(copies, signals), noise.squares(copies)[:, :, None]
@@ -177,10 +184,10 @@ class _Test:
         )
         scores = np.array([background[rows].T @ whitened[rows] for rows in members])
         scores = scores[..., None] + group_sums(whitened**2, groups)[:, None, :, None] * sizes
-        found = power.would_be_found(ratios, scores, maxima, alpha)
+        found = would_be_found(ratios, scores, maxima, alpha)
         # How far the square root moves when crime rises by a small share.
         slope = np.polyfit(self._crime, self._roots, 1)[0] * self._crime.mean()
-        return power.detectable_percent(found, errors / slope)
+        return detectable_percent(found, errors / slope)
 
     def _innovations(self) -> Correlations:
         unexplained, (order,) = innovations(self._design, self._roots[:, None])

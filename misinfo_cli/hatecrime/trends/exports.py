@@ -12,13 +12,11 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted
-from misinfo_cli.hatecrime.inputs import Item, sources
+from misinfo_cli.hatecrime.inputs import Item, NamedTable, sources
 from misinfo_cli.hatecrime.steps import Step, last_days, period_ends, periods
 from misinfo_cli.hatecrime.trends import layouts, pulls, regions
 from misinfo_cli.hatecrime.trends.layouts import HEADING, Part
-from misinfo_cli.hatecrime.trends.measures import measure_of_file
-from misinfo_cli.hatecrime.trends.pulls import MARKER, TRACE, Pull, Timeline
-from misinfo_cli.io.files.sources import Source
+from misinfo_cli.hatecrime.trends.pulls import MARKER, TRACE, Pull, Timeline, measure_of_file
 from misinfo_cli.io.tables.columns import find_column, plain
 from misinfo_cli.io.tables.reader import read_table
 from misinfo_cli.io.tables.values import parse_dates, parse_flags, parse_numbers
@@ -55,10 +53,14 @@ def read_exports(inputs: Sequence[Item], options: FileOptions) -> Iterator[tuple
             raise InputError(f"{path} holds the store {marker.parent}. Name the files one by one.")
     places = _Places(options.geo, options.among_states)
     for source in sources(inputs, "searches"):
-        with source.open() as stream:
-            original = stream.read()
+        if isinstance(source, NamedTable):
+            table, original = source.cells, source.cells.to_csv(index=False).encode()
+        else:
+            with source.open() as stream:
+                original = stream.read()
+            table = read_table(replace(source, code_pages=_CODE_PAGES), layouts.DATES)
         request = {"file": Path(source.name).name}
-        for timelines in _read_file(source, original, places, options):
+        for timelines in _read_table(table, source.name, original, places, options):
             yield Pull(source.name, pulls.now(), "import", request, timelines), original
 
 
@@ -95,11 +97,9 @@ class _Places:
         return self._geo
 
 
-def _read_file(
-    source: Source, original: bytes, places: _Places, options: FileOptions
+def _read_table(
+    table: pd.DataFrame, where: str, original: bytes, places: _Places, options: FileOptions
 ) -> list[list[Timeline]]:
-    where = source.name
-    table = read_table(replace(source, code_pages=_CODE_PAGES), layouts.DATES)
     if table.empty:
         raise InputError(f"{where} has no rows. Did the term have too few searches?")
     read = [

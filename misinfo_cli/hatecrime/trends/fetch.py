@@ -16,19 +16,18 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 
 from misinfo_cli.core.errors import InputError, TryLaterError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.core.progress import track
 from misinfo_cli.core.wording import strings
 from misinfo_cli.hatecrime.inputs import parse_span
 from misinfo_cli.hatecrime.trends import pulls, queries
 from misinfo_cli.hatecrime.trends.google import BadReplyError, Cookie, Google, TimelineRequest
-from misinfo_cli.hatecrime.trends.measures import WEB
-from misinfo_cli.hatecrime.trends.pulls import Pull, Timeline, term_key
+from misinfo_cli.hatecrime.trends.pulls import WEB, Pull, Timeline, term_key
 from misinfo_cli.hatecrime.trends.queries import PAPER_TERMS, checked
 from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geos
 from misinfo_cli.hatecrime.trends.searches import first_weekday
 from misinfo_cli.hatecrime.trends.store import Store, as_store, pull_id
 from misinfo_cli.hatecrime.trends.zeros import false_zeros
-from misinfo_cli.io.files.sources import PathLike
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +55,7 @@ class Fetched:
 
 def fetch(
     store: Store | PathLike,
-    terms: Sequence[str] | str = PAPER_TERMS,
+    terms: Sequence[str] | str | None = None,
     *,
     geo: Sequence[str] | str | None = None,
     start: date | str | None = None,
@@ -67,10 +66,11 @@ def fetch(
 ) -> Fetched:
     """Ask Google for what the store lacks: `samples` pulls of each term, region and window.
 
-    Without `start`, it covers five years and all that the store holds, so that no gap is left.
+    Without `terms`, they are the paper's. Without `start`, it covers five years and all that the
+    store holds, so that no gap is left.
     """
     store, geos = as_store(store), parse_geos(geo)
-    terms = checked(strings(terms))
+    terms = checked(strings(PAPER_TERMS if terms is None else terms))
     start, end = (day.date() if day else None for day in parse_span(start, end))
     saturday = queries.last_saturday(end, pulls.now().date())
     spans = queries.windows(start, saturday) if start else None

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.hatecrime.inputs import Data, items, name_of
 from misinfo_cli.hatecrime.trends.exports import FileOptions, read_exports
-from misinfo_cli.hatecrime.trends.measures import OWN_UNITS, WEB
-from misinfo_cli.hatecrime.trends.pulls import Pull, term_key
+from misinfo_cli.hatecrime.trends.pulls import OWN_UNITS, WEB, Pull, term_key
 from misinfo_cli.hatecrime.trends.regions import UNKNOWN, parse_geo
 from misinfo_cli.hatecrime.trends.searches import first_weekday, in_region
 from misinfo_cli.hatecrime.trends.store import Store, as_store, pull_id
-from misinfo_cli.io.files.sources import PathLike
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING_VALUES
 from misinfo_cli.hatecrime.trends import regions
-from misinfo_cli.hatecrime.trends.measures import OWN_UNITS
-from misinfo_cli.hatecrime.trends.pulls import term_key
+from misinfo_cli.hatecrime.trends.pulls import OWN_UNITS, term_key
 from misinfo_cli.io.tables.columns import find_column, plain
-from misinfo_cli.io.tables.values import MISSING
+from misinfo_cli.io.tables.profile import Column
 
 log = logging.getLogger(__name__)
 
@@ -117,9 +117,14 @@ def _long_columns(table: pd.DataFrame, where: str) -> tuple[str, str] | None:
     """The columns of terms and of values, if the table has a row for each value."""
     term = find_column(table.columns, _TERMS)
     value = find_column(table.columns, _VALUES)
-    if not term or (
-        _has_numbers(table[term]) and not (value and table.shape[1] == 2 and plain(term) == "term")
-    ):
+    if not term:
+        return None
+    # A column of numbers that is called `topic` is a term's, unless only `term, value` is there.
+    names, is_plainly_long = (
+        Column(term, table),
+        value and table.shape[1] == 2 and plain(term) == "term",
+    )
+    if (names.is_numeric or not names.values) and not is_plainly_long:
         return None
     numeric = [
         str(name) for name, cells in table.items() if name != term and _is_term(str(name), cells)
@@ -148,10 +153,6 @@ def _is_term(name: str, cells: pd.Series) -> bool:
     """False for row numbers, further calendar columns and remarks."""
     if re.fullmatch(r"column_\d+|Unnamed: \d+", name) or find_column([name], _CALENDAR):
         return False
-    filled = (cell for cell in cells if cell.strip().lower() not in MISSING)
-    first = next(filled, "0")
-    return bool(HEADING.fullmatch(name)) or any(re.match(r"\W*\d", c) for c in (first, *filled))
-
-
-def _has_numbers(cells: pd.Series) -> bool:
-    return bool(cells.str.fullmatch(r"\s*(?:<?\s*[-+]?[\d.,]+)?\s*").all())
+    values = [value for value in Column.of(cells).values if value.lower() not in MISSING_VALUES]
+    has_numbers = not values or any(re.match(r"\W*\d", value) for value in values)
+    return has_numbers or bool(HEADING.fullmatch(name))

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.hatecrime.trends.pulls import term_key
-from misinfo_cli.io.files.sources import PathLike
 from misinfo_cli.io.tables.reader import read_list
 
 MAX_LENGTH = 100

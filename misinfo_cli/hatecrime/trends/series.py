@@ -10,8 +10,7 @@ import pandas as pd
 
 from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.hatecrime.steps import Step, period_ends, period_starts, runs
-from misinfo_cli.hatecrime.trends.measures import OWN_UNITS, WEB
-from misinfo_cli.hatecrime.trends.pulls import Named, Timeline
+from misinfo_cli.hatecrime.trends.pulls import OWN_UNITS, WEB, Named, Timeline
 from misinfo_cli.hatecrime.trends.stitch import Sample, Stitched, stitch
 from misinfo_cli.hatecrime.trends.zeros import false_zeros
 

@@ -19,11 +19,17 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError, TryLaterError
-from misinfo_cli.hatecrime.trends.measures import WEB, measure_of_file
-from misinfo_cli.hatecrime.trends.pulls import MARKER, Pull, Timeline, term_key
+from misinfo_cli.core.options import PathLike
+from misinfo_cli.hatecrime.trends.pulls import (
+    MARKER,
+    WEB,
+    Pull,
+    Timeline,
+    measure_of_file,
+    term_key,
+)
 from misinfo_cli.hatecrime.trends.zeros import false_zeros
 from misinfo_cli.io.files.destinations import atomic_path
-from misinfo_cli.io.files.sources import PathLike
 
 FORMAT = 1
 

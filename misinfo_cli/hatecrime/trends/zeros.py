@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from misinfo_cli.hatecrime.steps import runs
-from misinfo_cli.hatecrime.trends.measures import OWN_UNITS
-from misinfo_cli.hatecrime.trends.pulls import Timeline
+from misinfo_cli.hatecrime.trends.pulls import OWN_UNITS, Timeline
 
 SHORTEST_BLOCK = 8
 

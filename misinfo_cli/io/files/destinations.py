@@ -9,7 +9,6 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.files.scratch import scratch_folder
 
 _STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 _replaced: ContextVar[tuple[tuple[Path, os.stat_result], ...]] = ContextVar("replaced", default=())
@@ -43,6 +42,10 @@ def check_input(status: os.stat_result) -> None:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only if the block ends well."""
+    from misinfo_cli.io.files.scratch import (
+        scratch_folder,
+    )  # it needs pandas, and `--help` must not
+
     number = descriptor(path)
     # A pipe or a device can't be renamed over, and the file behind stdout may be a log.
     if number is not None or (path.exists() and not path.is_file()):

@@ -24,8 +24,6 @@ from misinfo_cli.core.errors import InputError
 
 log = logging.getLogger(__name__)
 
-PathLike = str | os.PathLike[str]
-
 #: Repetitive files do compress as well as a bomb does, so any may unpack to this size.
 FREE_EXPANSION = 32 << 20
 

@@ -20,9 +20,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
 from misinfo_cli.io.files.destinations import check_input
 from misinfo_cli.io.files.scratch import scratch_folder
-from misinfo_cli.io.files.sources import FREE_EXPANSION, PathLike, Source
+from misinfo_cli.io.files.sources import FREE_EXPANSION, Source
 
 MAX_ARCHIVE_DEPTH = 3
 MAX_EXPANSION = 200

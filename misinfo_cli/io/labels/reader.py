@@ -8,16 +8,20 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING_VALUES
+from misinfo_cli.core.options import Inputs
 from misinfo_cli.io.exports import pan
 from misinfo_cli.io.files.unpacking import find_sources
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import choose_column, find_column, no_column
 from misinfo_cli.io.tables.profile import usual_kind
-from misinfo_cli.io.tables.reader import IN_MEMORY, Inputs, listed, read_table
+from misinfo_cli.io.tables.reader import IN_MEMORY, listed, read_table
 
 log = logging.getLogger(__name__)
 
-_NO_LABEL = ("nan", "n/a", "na", "null", "#n/a", "#div/0!", "#ref!", "#value!", "#name?")
+_FORMULA_ERRORS = ("#div/0!", "#ref!", "#value!", "#name?")
+#: A coding scheme may well have a class called `none`, `nat` or `-`.
+_NO_LABEL = {*MISSING_VALUES, *_FORMULA_ERRORS} - {"none", "nat", "-"}
 _POST_FIELDS = ("id", "user", "time", "lang", "text", "is_repost", "hashtags", "label", "handle")
 _LABEL_HINT = "label|class|categ|verdict|rating|fake|true|truth|veracity|rumou?r|annot|gold|stance"
 _KEYS = (*names.POST_ID, *names.USER)
@@ -64,14 +68,6 @@ class Spellings:
         }
         same = all(label == chosen for label, chosen in spelled.items())
         return labels if same else labels.map(spelled).astype("str")
-
-
-def parse_label_map(text: str | None) -> dict[str, str]:
-    """`false=fake,misleading=fake,satire=` as a mapping; nothing after `=` means unlabelled."""
-    pairs = [part.partition("=") for part in (text or "").split(",") if part.strip()]
-    if not all(sign for _, sign, _ in pairs):
-        raise InputError(f"`label_map=` {text!r}: write OLD=NEW pairs, as in false=fake,true=real.")
-    return {old.strip(): new.strip() for old, _, new in pairs}
 
 
 def as_key(cells: pd.Series) -> pd.Series:
@@ -123,7 +119,7 @@ def label_tables(
 
 
 def no_labels_hint(posts: pd.DataFrame) -> str:
-    """For the error that asks for labels: the post table's other columns that may hold them."""
+    """A sentence that names the post table's other columns that may hold labels."""
     return likely_labels(posts.drop(columns=list(_POST_FIELDS), errors="ignore"))
 
 

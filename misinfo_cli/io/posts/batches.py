@@ -10,6 +10,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Inputs
 from misinfo_cli.core.progress import track
 from misinfo_cli.io import exports
 from misinfo_cli.io.exports import pan, whatsapp
@@ -25,7 +26,6 @@ from misinfo_cli.io.tables.header import BATCH_ROWS
 from misinfo_cli.io.tables.reader import (
     IN_MEMORY,
     Adapter,
-    Inputs,
     frame_cells,
     listed,
     read_batches,

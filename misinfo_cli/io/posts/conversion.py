@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING
 from misinfo_cli.io import exports
 from misinfo_cli.io.labels.reader import is_damaged
 from misinfo_cli.io.posts.batches import FIELD_NAMES, Batch
@@ -17,7 +18,6 @@ from misinfo_cli.io.posts.roles import Roles
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column, plain
 from misinfo_cli.io.tables.header import distinct
-from misinfo_cli.io.tables.profile import ABSENT
 from misinfo_cli.io.tables.values import TimeParser, parse_flags
 from misinfo_cli.text.language import languages
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 MAX_POST_LENGTH = 100_000
 
 #: Deleted accounts are not one author.
-_NOBODY = (*ABSENT, "[deleted]", "[removed]")
+_NOBODY = (*MISSING, "[deleted]", "[removed]")
 _KNOWN = frozenset(map(plain, (*names.POST_ID, *names.USER, *names.TIME)))
 _PROFILE_ID = r"""["'](?:id|id_str|did)["']: ["']?([\w:-]+)"""
 _UNTIMED = "times could not be read, and were left empty"
@@ -60,7 +60,7 @@ class Conversion:
         user = self._users(_key(column(roles.user), _NOBODY), handle, batch.name)
         time = self._times(column(roles.time), column(roles.clock), batch)
         posts = {
-            "id": self.ids.fill(_key(column(roles.id), ABSENT), user, time, text),
+            "id": self.ids.fill(_key(column(roles.id), MISSING), user, time, text),
             "user": user,
             "time": time,
             "lang": languages(column(roles.lang), text) if detect_language else blank,
@@ -152,7 +152,7 @@ def _texts(cells: pd.DataFrame, roles: Roles, where: str, mended: Counter[str]) 
     if len(parts) == 1:
         return parts[0]
     rows = zip(
-        *(part.mask(part.str.strip().isin(ABSENT), "").tolist() for part in parts), strict=True
+        *(part.mask(part.str.strip().isin(MISSING), "").tolist() for part in parts), strict=True
     )
     return pd.Series(map(_joined, rows), cells.index, dtype="str")
 
@@ -168,7 +168,7 @@ def _joined(parts: tuple[str, ...]) -> str:
 def _reposts(cells: pd.DataFrame, texts: pd.Series) -> pd.Series:
     reposted = texts.str.startswith("RT ")
     if original := find_column(cells.columns, names.REPOSTED):
-        reposted |= ~cells[original].isin([*ABSENT, "false", "False", "FALSE", "0"])
+        reposted |= ~cells[original].isin([*MISSING, "false", "False", "FALSE", "0"])
     if kind := find_column(cells.columns, names.POST_TYPE):
         reposted |= cells[kind].str.fullmatch("(?i)retweet(?:ed)?|repost(?:ed)?")
     return reposted

@@ -9,10 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from misinfo_cli.core.missing import MISSING
 from misinfo_cli.io.tables.values import as_text
 from misinfo_cli.text.entities import tags_in
 
-_NO_TAGS = ("", "[]", "nan", "NaN", "NA", "N/A", "None", "null", "NULL")
+_NO_TAGS = (*MISSING, "[]")
 _PUNCTUATION = "[]'\",;|#＃，、"
 _TAG_FIELD = re.compile(r"""["'](?:text|tag|name)["']:\s*u?["']([^"']+)""")
 

@@ -1,9 +1,26 @@
 """The options of the post reader."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import Annotated
 
-from misinfo_cli.io.tables.reader import Inputs
+from misinfo_cli.core.options import (
+    INPUT,
+    LABELS,
+    ColumnName,
+    ColumnNames,
+    DateOrder,
+    Flag,
+    Inputs,
+    LabelMap,
+)
+
+LabelColumn = Annotated[ColumnName | None, Flag(LABELS, "COLUMN", "The column of labels.")]
+Renaming = Annotated[
+    LabelMap | None,
+    Flag(
+        LABELS, "OLD=NEW,...", "Rename or merge labels. OLD= alone leaves those posts unlabelled."
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -14,17 +31,37 @@ class Reading:
     `"none"` leaves the user, the id or the time empty.
     """
 
-    text_column: str | int | Sequence[str | int] | None = None
-    user_column: str | int | None = None
-    label_column: str | int | None = None
-    labels: Inputs | None = None
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    date_order: str | None = None
-    id_column: str | int | None = None
-    time_column: str | int | None = None
-    no_header: bool = False
-    encoding: str | None = None
-    private_chats: bool = False
+    text_column: Annotated[
+        ColumnNames | None,
+        Flag(INPUT, "COLUMN", "The text's column, by name or by number from 1. A,B joins two."),
+    ] = None
+    user_column: Annotated[
+        ColumnName | None, Flag(INPUT, "COLUMN", "The author's column, or none.")
+    ] = None
+    label_column: LabelColumn = None
+    labels: Annotated[
+        Inputs | None,
+        Flag(
+            LABELS,
+            "FILE",
+            "A file of labels, by post id, user id or handle. Repeat it for more files.",
+        ),
+    ] = None
+    label_map: Renaming = None
+    date_order: DateOrder = None
+    id_column: Annotated[
+        ColumnName | None, Flag(INPUT, "COLUMN", "The column of post ids, or none.")
+    ] = None
+    time_column: Annotated[
+        ColumnName | None, Flag(INPUT, "COLUMN", "The column of times, or none.")
+    ] = None
+    no_header: Annotated[bool, Flag(INPUT, "", "The first row is a post.")] = False
+    encoding: Annotated[str | None, Flag(INPUT, "NAME", "The files' encoding, such as cp1250.")] = (
+        None
+    )
+    private_chats: Annotated[
+        bool, Flag(INPUT, "", "Also read the private chats in an account's export.")
+    ] = False
 
     @property
     def text_columns(self) -> list[str]:
@@ -39,3 +76,8 @@ class Reading:
         others = (self.user_column, self.label_column, self.id_column, self.time_column)
         given = [*self.text_columns, *(str(name) for name in others if name)]
         return [name for name in given if not name.isdecimal() and name != "none"]
+
+
+def with_labels(reading: Reading | None, labels: Inputs | None) -> Reading | None:
+    """Return `reading` with the files or tables of labels that a function was given, if any."""
+    return reading if labels is None else replace(reading or Reading(), labels=labels)

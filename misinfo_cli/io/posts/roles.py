@@ -172,7 +172,7 @@ class _Finder:
         return self._sole("text", [*ranked[:1], *close])
 
     def _is_mostly_numbers(self) -> bool:
-        """As a table of features is, to which someone may have added a column of remarks."""
+        """Whether it looks like a table of features, to which someone may have added remarks."""
         kinds = [column.kind for column in list(self._free.values())[:200]]
         return "prose" not in kinds or kinds.count("number") >= max(5, 0.6 * len(kinds))
 

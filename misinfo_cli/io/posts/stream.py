@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Inputs, PathLike
 from misinfo_cli.core.wording import counted
 from misinfo_cli.io.files.scratch import same_columns
 from misinfo_cli.io.files.unpacking import find_sources
@@ -25,7 +26,7 @@ from misinfo_cli.io.posts.selection import Selection
 from misinfo_cli.io.posts.table import to_posts
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column, require_column
-from misinfo_cli.io.tables.reader import Inputs, is_json, listed
+from misinfo_cli.io.tables.reader import is_json, listed
 from misinfo_cli.io.tables.values import as_text
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,12 @@ class PostStream:
         self.head = pd.DataFrame()
         self.left_out: Counter[str] = Counter()
         self._posts = 0
+
+    @property
+    def sources(self) -> list[PathLike | pd.DataFrame]:
+        """All that is read: the posts, and any files of labels."""
+        labels = self.reading.labels
+        return [*self.inputs, *([] if labels is None else listed(labels))]
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         return self.batches()

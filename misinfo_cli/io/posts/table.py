@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Inputs
 from misinfo_cli.io.files.scratch import Spool
 from misinfo_cli.io.labels.join import LabelJoin
 from misinfo_cli.io.labels.reader import Spellings, check_label_map, label_tables, tidy
@@ -16,7 +17,7 @@ from misinfo_cli.io.posts.ids import DerivedIds
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import choose_column, find_column, no_column
-from misinfo_cli.io.tables.reader import Inputs, listed
+from misinfo_cli.io.tables.reader import listed
 from misinfo_cli.text.language import reads_as_translation
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ def label_join(reading: Reading, authors: bool) -> LabelJoin | None:
             keys.pop(None, None)
             table = table.rename(columns=keys) if keys else _with_ids(name, table, reading)
         tables.append((name, table))
-    return LabelJoin(tables, authors, reading.label_map)
+    return LabelJoin(tables, authors, reading.label_map or {})
 
 
 def read_truth(inputs: Inputs, reading: Reading | None = None) -> pd.DataFrame:

@@ -26,7 +26,7 @@ def find_column(columns: Iterable[str], names: Sequence[str]) -> str | None:
 def require_column(
     columns: Iterable[str], names: Sequence[str], where: str, option: str | None = None
 ) -> str:
-    """As `find_column`, or an error that lists the columns and names the `option` to give."""
+    """Find a column, or raise an error that lists the columns and names the `option` to give."""
     columns = list(columns)
     if found := find_column(columns, names):
         return found

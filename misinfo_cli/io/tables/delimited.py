@@ -56,7 +56,7 @@ class _Layout:
         return self  # pandas copies a frame's `attrs` at every step
 
     def parse(self, rows: bytes, lines: np.ndarray) -> pd.DataFrame:
-        """Rows that have a grid."""
+        """Parse rows that are known to be well formed."""
         names = self.header.names
         try:
             table = csv.read_csv(

@@ -4,30 +4,37 @@ The tuples are whole names, the best first, and settle a role. The sets are word
 which only hint at one: the column's content has to agree.
 """
 
-Names = tuple[str, ...]
+ColumnTitles = tuple[str, ...]
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-POST_ID: Names = ("tweet_id", "post_id", "status_id", "message_id", "id_str", "id")
+POST_ID: ColumnTitles = ("tweet_id", "post_id", "status_id", "message_id", "id_str", "id")
 #: In a table of comments or notes, `post_id` is the post that they are about.
 REPLY_ID = ("comment_id", "note_id", "reply_id")
 POST_ID += REPLY_ID
 USER_ID = ("user_id", "user.id_str", "author_id", "account_id", "from_user_id")
-HANDLE: Names = ("handle", "screen_name", "user_screen_name", "username", "author.username")
+HANDLE: ColumnTitles = ("handle", "screen_name", "user_screen_name", "username", "author.username")
 HANDLE += ("user.username", "author_handle", "user_handle", "twitter_handle", "user.screen_name")
 USER = ("user", *USER_ID, "author", "account", *HANDLE, "from_user", "author_name")
-TEXT: Names = ("full_text", "tweet_text", "text", "tweet", "raw_content", "content", "body")
+TEXT: ColumnTitles = ("full_text", "tweet_text", "text", "tweet", "raw_content", "content", "body")
 TEXT += ("message", "post_text", "post", "tweet_content", "comment", "texto", "selftext")
 TEXT += ("snippet.text_original", "text_original")
-TIME: Names = ("tweet_time", "timestamp_utc", "created_at", "created_utc", "datetime", "timestamp")
+TIME: ColumnTitles = (
+    "tweet_time",
+    "timestamp_utc",
+    "created_at",
+    "created_utc",
+    "datetime",
+    "timestamp",
+)
 TIME += ("publish_date", "published", "date", "time", "created")
 LANG = ("lang", "tweet_language", "language", "tweet_lang")
 REPOST = ("is_repost", "is_retweet", "repost", "retweet")
 #: Columns that hold something only for a repost.
-REPOSTED: Names = ("referenced_tweets.retweeted.id", "retweeted_id", "retweeted_status.id")
+REPOSTED: ColumnTitles = ("referenced_tweets.retweeted.id", "retweeted_id", "retweeted_status.id")
 REPOSTED += ("retweeted_status.id_str", "retweeted_status_id", "retweeted_tweet", "fwd_from")
 REPOSTED += ("retweeted_tweet.id", "retweeted_tweet_id", "forwarded_from", "repost_of")
 REPOSTED += ("retweeted_status",)

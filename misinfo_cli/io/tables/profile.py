@@ -9,17 +9,16 @@ from typing import Literal
 
 import pandas as pd
 
-Kind = Literal["blank", "flag", "number", "date", "clock", "link", "nested", "prose", "word"]
+from misinfo_cli.core.missing import MISSING
 
-#: How R, pandas, databases and spreadsheets write a missing value.
-ABSENT = ("", "NA", "N/A", "#N/A", "nan", "NaN", "NaT", "null", "NULL", "None", "<NA>", "\\N")
+Kind = Literal["blank", "flag", "number", "date", "clock", "link", "nested", "prose", "word"]
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
 _DAY = "|".join(
     (
         r"(?:19|20)\d\d\s*[-/.年]\s*\d\d?\s*[-/.月]\s*\d\d?日?",
         r"\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)",
-        rf"\d\d?(?:st|nd|rd|th)?[- ]{_MONTH},?[- ]\d{{2,4}}",
+        rf"(?:\d{{4}}|\d\d?(?:st|nd|rd|th)?)[-/. ]{_MONTH},?[-/. ]\d{{2,4}}",
         rf"{_MONTH} +\d\d?(?:st|nd|rd|th)?,? (?=\d)",
     )
 )
@@ -44,7 +43,7 @@ _EXAMINED = 100
 
 def kind_of(cell: str) -> Kind:
     """`prose` is four words or more, and `word` is any other text."""
-    if (cell := cell.strip()) in ABSENT:
+    if (cell := cell.strip()) in MISSING:
         return "blank"
     if found := _KIND.fullmatch(cell):
         return found.lastgroup  # type: ignore[return-value]
@@ -73,6 +72,11 @@ class Column:
     def __init__(self, name: str, cells: pd.DataFrame) -> None:
         self.name, self._cells = name, cells
 
+    @classmethod
+    def of(cls, cells: pd.Series) -> Column:
+        """Profile a column that stands alone."""
+        return cls(str(cells.name), cells.to_frame(str(cells.name)))
+
     def has(self, words: Collection[str]) -> bool:
         """Whether the name has any of the words."""
         return any(word in words for word in self.words)
@@ -89,7 +93,7 @@ class Column:
     def fills_gaps_of(self, other: Column) -> bool:
         """Whether it has a value only in rows where the other has none."""
         cells = self._cells
-        return bool((cells[self.name].isin(ABSENT) | cells[other.name].isin(ABSENT)).all())
+        return bool((cells[self.name].isin(MISSING) | cells[other.name].isin(MISSING)).all())
 
     @cached_property
     def words(self) -> list[str]:
@@ -106,7 +110,7 @@ class Column:
     def values(self) -> list[str]:
         """The cells that hold something."""
         stripped = map(str.strip, self._cells[self.name].tolist())
-        return [value for value in stripped if value not in ABSENT]
+        return [value for value in stripped if value not in MISSING]
 
     @property
     def filled(self) -> float:
@@ -132,6 +136,11 @@ class Column:
     def length(self) -> float:
         """The mean number of words, up to about fifty a value."""
         return sum(map(word_count, self._examined)) / max(1, len(self._examined))
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether most values are numbers, with a point or a comma. Trends writes `<1`."""
+        return self.share(r"(?:<\s*|[-+])?[\d.,]+(?:[eE][-+]?\d+)?") > 0.5
 
     @property
     def is_counter(self) -> bool:

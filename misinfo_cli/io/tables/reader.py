@@ -12,12 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.files.sources import PathLike, Source
+from misinfo_cli.core.options import Inputs, PathLike
+from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import find_sources, is_spreadsheet
 from misinfo_cli.io.tables import delimited, records
 from misinfo_cli.io.tables.columns import find_column
 from misinfo_cli.io.tables.dialects import MAX_CELL
 from misinfo_cli.io.tables.header import BATCH_ROWS, Header, RepeatedHeaders, distinct
+from misinfo_cli.io.tables.profile import word_count
 from misinfo_cli.io.tables.records import cell, unwrap
 from misinfo_cli.io.tables.sheets import sheet_rows
 from misinfo_cli.io.tables.values import parse_flags
@@ -26,9 +28,10 @@ MAX_FIELDS = 2_000
 
 #: What stands for a DataFrame's name in messages.
 IN_MEMORY = "the table"
+_FILE_NAME = re.compile(
+    r"(?i)\.(?:[ct]sv|txt|\w*json\w?|js|parquet|xls\w?|ods|xml|zip|tar|gz|zst)$"
+)
 
-#: A path or a table in memory, or several.
-type Inputs = Iterable[PathLike | pd.DataFrame] | PathLike | pd.DataFrame
 #: Turns a JSON value into the records that it holds.
 Adapter = Callable[[Any], Iterable[dict[str, Any]]]
 
@@ -37,10 +40,26 @@ Record = dict[str, str]
 
 
 def listed(inputs: Inputs) -> list[PathLike | pd.DataFrame]:
-    """The inputs, of which there may be just one. A Series is a table of one column."""
+    """The inputs, of which there may be just one. A Series, or a list of texts, is one table."""
+    if isinstance(inputs, np.ndarray) and inputs.ndim > 1:
+        raise InputError("The input is an array without column names. Give a DataFrame.")
     alone = isinstance(inputs, str | os.PathLike | pd.DataFrame | pd.Series)
     given: list[Any] = [inputs] if alone else list(inputs)  # type: ignore[arg-type]
+    if not alone and _are_texts(given[:100]):
+        return [pd.DataFrame({"text": given}, dtype=object)]
     return [item.to_frame() if isinstance(item, pd.Series) else item for item in given]
+
+
+def _are_texts(items: list[Any]) -> bool:
+    """Whether strings are sentences, and not the names of files that may be mistyped."""
+    if not all(isinstance(item, str) or pd.isna(item) is True for item in items):
+        return False
+    texts = [item for item in items if isinstance(item, str)]
+    files = [text for text in texts if _FILE_NAME.search(text) or os.path.isdir(text)]  # noqa: PTH112
+    sentences = [text for text in texts if word_count(text) > 2 or re.search(r"\w[.!?]+$", text)]
+    return len(set(sentences) - set(files)) >= max(1, len(files)) and not any(
+        map(os.path.isfile, files)
+    )
 
 
 def read_table(source: Source | Inputs, expect: Collection[str] = ()) -> pd.DataFrame:

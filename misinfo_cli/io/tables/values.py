@@ -16,11 +16,11 @@ import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING_VALUES
 from misinfo_cli.io.tables.zones import NAMED_ZONE, SHARED, zone_named
 
 log = logging.getLogger(__name__)
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "<na>")
 _TRUE = ("true", "t", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _NUMERIC_DATE = r"^(\d{1,2})([-/.]) ?(\d{1,2})[-/.] ?(\d{4}|\d{2})\b(.*)$"
@@ -37,7 +37,7 @@ def parse_flags(cells: pd.Series) -> pd.Series:
 def parse_numbers(cells: pd.Series, where: str, *, whole: bool = False) -> pd.Series:
     """Floats, NaN where missing. `whole` says that they are counts, so `1,234` is a thousand."""
     text = cells.str.replace("[\\s\u00a0\u202f'’]", "", regex=True).str.replace("−", "-")
-    text = text.mask(text.str.lower().isin(MISSING))
+    text = text.mask(text.str.lower().isin(MISSING_VALUES))
     commas, points = text[text.str.contains(",")], text[text.str.contains(".", regex=False)]
     if len(commas):
         if (~commas.str.fullmatch(_GROUPED % "," + r"(?:\.\d+)?")).any():
@@ -64,7 +64,7 @@ def parse_dates(cells: pd.Series, where: str, order: str | None = None) -> pd.Se
     """The calendar dates as written, without time or zone; NaT where a cell is empty."""
     local = cells.str.replace(_ZONE, r"\1", regex=True).str.replace(NAMED_ZONE, r"\1\3", regex=True)
     times = TimeParser(where, order).parse(local)
-    if (bad := times.isna() & ~cells.str.strip().str.lower().isin(MISSING)).any():
+    if (bad := times.isna() & ~cells.str.strip().str.lower().isin(MISSING_VALUES)).any():
         _refuse(cells, bad, where, "is not a date. Write it as 2019-04-30")
     return times.dt.tz_localize(None).dt.normalize()
 
@@ -178,7 +178,7 @@ class TimeParser:
 
 
 def _respelled(text: pd.Series) -> pd.Series:
-    """Without what pandas can't read or, as the sign of `GMT+1`, reads the wrong way round."""
+    """Take out what pandas can't read or, as the sign of `GMT+1`, reads the wrong way round."""
     text = text.str.strip('"').str.replace(r" \(.*\)$", "", regex=True)
     text = text.str.replace(r"\s*(?:GMT|UTC) ?([-+]\d)", r" \1", regex=True)
     text = text.str.replace("(?i)([ap])\\.[ \u00a0\u202f]?m\\.", r"\1m", regex=True)

@@ -34,7 +34,7 @@ class Graph:
         return name
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        """One operator."""
+        """Add one operator to the graph."""
         from onnx import helper
 
         output = f"x{len(self.nodes)}"

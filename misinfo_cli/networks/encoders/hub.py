@@ -155,7 +155,7 @@ def _needed_files(snapshot: Path) -> dict[str, int] | None:
 
 
 def _missing_files(snapshot: Path, needed: dict[str, int]) -> list[str]:
-    """Those that are absent, or cut off."""
+    """The needed files that are absent, or cut off."""
     sizes = {name: path.stat().st_size for name in needed if (path := snapshot / name).is_file()}
     return [name for name in needed if sizes.get(name) != needed[name]]
 

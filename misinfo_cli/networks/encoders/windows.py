@@ -20,7 +20,7 @@ class Windower:
 
     @classmethod
     def of(cls, tokenizer: Any) -> Windower:
-        """From a `tokenizers.Tokenizer`."""
+        """Make it from a `tokenizers.Tokenizer`."""
         tokenizer.no_padding()
         tokenizer.no_truncation()
         sample = tokenizer.encode("a")

@@ -48,7 +48,7 @@ class BertLayers:
         }
 
     def working_weights(self) -> dict[str, Any]:
-        """The weights as a step's shards use them: the products' in the short type, cast once."""
+        """The network's own weights."""
         return {
             name: weight if "LayerNorm" in name else weight.detach().to(self.dtype).requires_grad_()
             for name, weight in self.weights.items()

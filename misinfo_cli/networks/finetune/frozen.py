@@ -29,11 +29,11 @@ class Frozen:
     mean: np.ndarray
 
     def states(self) -> np.ndarray:
-        """A row a token."""
+        """The hidden states, with a row for each token."""
         return self.rounded * self.scales
 
     def to_bytes(self) -> bytes:
-        """For the cache."""
+        """Serialise it for the cache."""
         sizes = np.array([len(self.mean), len(self.lengths), *self.lengths], "<i4")
         floats = np.concatenate([self.scales, self.mean]).astype("<f4")
         return sizes.tobytes() + floats.tobytes() + self.rounded.tobytes()

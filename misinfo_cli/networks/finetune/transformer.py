@@ -162,7 +162,7 @@ def estimate_seconds(
 
 
 def _cpu_has_bfloat16() -> bool:
-    """As far as can be told without loading torch."""
+    """Whether the CPU computes in bfloat16, as far as can be told without loading torch."""
     about = Path("/proc/cpuinfo")
     return about.is_file() and b"avx512_bf16" in about.read_bytes()
 

@@ -18,7 +18,7 @@ from misinfo_cli.networks.encoders.hub import TRANSLATION_MODEL
 from misinfo_cli.networks.translate.local import LocalTranslator
 from misinfo_cli.text.entities import HASHTAG, LINK, MENTION
 from misinfo_cli.text.language import language_code
-from misinfo_cli.text.words import PICTURE
+from misinfo_cli.text.tokens import PICTURE
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import regex
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Phrases
+from misinfo_cli.core.wording import strings
 from misinfo_cli.io.tables.reader import read_list
 
 #: Plutchik's basic emotions.
@@ -95,3 +97,8 @@ def read_phrases(path: Path) -> tuple[str, ...]:
     phrases = tuple(" ".join(line.split()) for line in lines)
     check_phrases(phrases, str(path))
     return phrases
+
+
+def as_phrases(given: Phrases) -> tuple[str, ...]:
+    """The phrases that an option gives, or those in the file that it names."""
+    return tuple(read_phrases(given) if isinstance(given, Path) else strings(given))

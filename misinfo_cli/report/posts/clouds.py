@@ -1,14 +1,16 @@
-"""Word clouds."""
+"""Word clouds, in a font that has the words' glyphs."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findSystemFonts
+from matplotlib.ft2font import FT2Font
 from wordcloud import WordCloud
 
 from misinfo_cli.core.errors import InputError
@@ -16,7 +18,6 @@ from misinfo_cli.core.progress import track
 from misinfo_cli.io.files.destinations import atomic_path
 from misinfo_cli.report.charts import BLUE, GREEN, GREY, PURPLE, RED, chart, shorten, style
 from misinfo_cli.report.page import Page, Section
-from misinfo_cli.report.posts import fonts
 
 log = logging.getLogger(__name__)
 
@@ -76,14 +77,14 @@ def _draw(
 ) -> Cloud | None:
     counts = dict(zip(words["word"], words["count"].tolist(), strict=True))
     problem = f"{font} lacks" if font else "The best installed font lacks"
-    font = font or fonts.best_font(counts)
-    drawable = fonts.drawable(font, counts)
-    if lacking := [word for word in counts if word not in drawable]:
+    font = font or best_font(counts)
+    known = drawable(font, counts)
+    if lacking := [word for word in counts if word not in known]:
         problem += f" the glyphs for {len(lacking):,} of the words in {group}, such as {lacking[0]}"
         if sum(counts[word] for word in lacking) > _MAY_LACK * total:
-            raise InputError(f"{problem}. {fonts.ADVICE}")
-        log.warning(f"{problem}; they are left out. {fonts.ADVICE}")
-    if not drawable:
+            raise InputError(f"{problem}. {ADVICE}")
+        log.warning(f"{problem}; they are left out. {ADVICE}")
+    if not known:
         return None
     layout = WordCloud(
         font_path=str(font),
@@ -97,8 +98,8 @@ def _draw(
         color_func=lambda *_, random_state, **__: random_state.choice(
             (BLUE, GREEN, GREY, PURPLE, RED)
         ),
-    ).generate_from_frequencies({word: counts[word] for word in counts if word in drawable})
-    if left := len(drawable) - len(layout.layout_):
+    ).generate_from_frequencies({word: counts[word] for word in counts if word in known})
+    if left := len(known) - len(layout.layout_):
         log.info(f"The {left:,} rarest words of {group} did not fit in its cloud.")
     return Cloud(group, layout.to_array(), words)
 
@@ -114,6 +115,49 @@ def _sheet(clouds: Sequence[Cloud], titles: bool = False) -> Figure:
         for axes, cloud in zip(grid.flat, clouds, strict=False):
             axes.imshow(cloud.image)
             if titles:
-                font = FontProperties(fname=fonts.best_font({cloud.group: 1}), size=16)
+                font = FontProperties(fname=best_font({cloud.group: 1}), size=16)
                 axes.set_title(shorten(cloud.group), fontproperties=font)
     return figure
+
+
+ADVICE = (
+    "For Chinese, install Noto Sans CJK (`apt install fonts-noto-cjk`, or `brew install --cask "
+    "font-noto-sans-cjk`), or name a font file with --font."
+)
+
+_BUNDLED = Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+_PREFERRED = ("notosanscjk-regular", "notosanscjk", "pingfang", "hiragino sans gb", "msyh", "wqy")
+
+
+def best_font(counts: Mapping[str, int]) -> Path:
+    """The installed font that can draw the most of these words, weighed by their counts."""
+    best, most = _BUNDLED, sum(counts[word] for word in drawable(_BUNDLED, counts))
+    everything = sum(counts.values())
+    for path in _installed() if most < everything else ():
+        try:
+            drawn = sum(counts[word] for word in drawable(path, counts))
+        except InputError:
+            continue
+        if drawn > most:
+            best, most = path, drawn
+        if most == everything:
+            break
+    return best
+
+
+def drawable(path: Path, words: Iterable[str]) -> set[str]:
+    """The words whose every character the font has."""
+    try:
+        font = FT2Font(str(path))
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{path} is not a font that can be read. Give a .ttf or .otf.") from error
+    return {word for word in words if all(font.get_char_index(ord(letter)) for letter in word)}
+
+
+def _installed() -> list[Path]:
+    def rank(path: Path) -> tuple[list[bool], Path]:
+        return [not path.name.lower().startswith(name) for name in _PREFERRED], path
+
+    # Last Resort claims every character, and draws a box for each.
+    paths = [Path(name) for name in findSystemFonts() if "lastresort" not in name.lower()]
+    return sorted(paths, key=rank)

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from misinfo_cli import __version__
+from misinfo_cli.core.errors import with_flags
 from misinfo_cli.explore.inspection import CONFOUND, GIVEAWAY_RATIO, GIVEAWAY_SHARE, Inspection
 from misinfo_cli.report.charts import BLUE, COLOURS, bars, chart, shorten
 from misinfo_cli.report.page import Page, Section
@@ -15,6 +16,7 @@ _ROWS = 20
 def inspection_page(found: Inspection) -> Page:
     """The checks, the warnings first, then the detail behind them."""
     findings = found.findings.sort_values("status", ascending=False, kind="stable")
+    findings["detail"] = findings["detail"].map(with_flags)
     warned = findings[findings["status"] == "warning"]
     sections = [Section("Checks", table=findings)]
     if len(classes := found.classes.head(_ROWS)):

@@ -13,20 +13,20 @@ from misinfo_cli.engine.fitting.everyday import describe_flagged
 from misinfo_cli.learn.metrics import DRAWS, HEADLINE
 from misinfo_cli.report.charts import GREY, chart, intervals, shorten
 from misinfo_cli.report.page import Page, Section
-from misinfo_cli.report.study import feature_charts, personality
+from misinfo_cli.report.study import feature_charts
 from misinfo_cli.report.study.feature_charts import draw_tree
 from misinfo_cli.report.study.methods import CAUTION, describe_method, describe_software
 
 #: What an `Exhibit` can name.
 CHARTS: dict[str, Callable[..., Figure]] = {
-    "big-five": personality.big_five,
+    "big-five": feature_charts.big_five,
     "correlations": feature_charts.correlations,
     "f1-curve": feature_charts.f1_curve,
     "idioms": feature_charts.idiom_means,
     "information": feature_charts.information_ranking,
     "intervals": intervals,
     "shap": feature_charts.shap_summary,
-    "traits": personality.sunburst,
+    "traits": feature_charts.sunburst,
     "tree": draw_tree,
 }
 

@@ -37,7 +37,7 @@ def describe_model(study: Study, model: Model) -> str:
 
 
 def describe_software(study: Study | None = None) -> str:
-    """What to cite."""
+    """The sentence that says what to cite."""
     papers = " and ".join(f"“{title}”" for title in study.papers) if study else ""
     follows = f" The study {study.name} follows {papers}." if study and papers else ""
     return f"The software is misinfo {__version__}.{follows}"

@@ -90,7 +90,7 @@ def test_a_week_without_posts_is_unknown_not_zero(misinfo, save, encoded, posts,
         "2021-03-14,,,",
         "2021-03-21,1,0,0",
     ]
-    assert "1 duplicates" in done.err and "1 posts without a time" in done.err
+    assert "Left out 2 posts: 1 duplicates; 1 without a time." in done.err
 
 
 def test_shares_by_a_column_are_headed_by_the_text_of_a_list(encoded, posts, claims):

@@ -59,7 +59,7 @@ def test_months_and_a_window_that_the_data_cuts_short():
     [
         (("--date", "2030-01-01"), "is outside"),
         (("--date", "2010-02-01"), "needs half a year"),
-        (("--date", "03/04/2015"), "not a date"),
+        (("--date", "03/04/2015"), "not a clear date"),
         (("--date", "2015-01-04", "--weeks", "0"), "--weeks"),
         (("--date", "2015-01-04", "--exclude", "2015-01-01..2016-01-01"), "no whole week"),
     ],

@@ -230,7 +230,7 @@ def test_a_terms_file_has_one_query_a_line(fetch, google, tmp_path):
         (["--from", "2020-01-01", "--to", "2019-01-01"], "after --to"),
         (["--from", "2031-01-01"], "after the last whole week"),
         (["--to", "1999-01-01"], "before 2004"),
-        (["--from", "01/02/2020"], "not a date"),
+        (["--from", "01/02/2020"], "not a clear date"),
     ],
 )
 def test_wrong_options_ask_and_make_nothing(fetch, google, store, arguments, cause):
