@@ -26,7 +26,7 @@ from misinfo_cli.engine.model.model import Model
 from misinfo_cli.engine.model.verdicts import Decision, probability_columns, verdict_chunks
 from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.engine.study import Study
-from misinfo_cli.io.labels.reader import tidy
+from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.posts.table import TRANSLATED_FROM, read_posts
 from misinfo_cli.studies import find_study
 

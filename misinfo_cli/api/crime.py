@@ -170,6 +170,7 @@ def _for_searches(options: CrimeOptions) -> SeriesOptions:
         start=options.get("start"),
         end=options.get("end"),
         date_order=options.get("date_order"),
+        sheet=options.get("sheet"),
         absent_as_zero=options.get("absent_as_zero", False),
     )
 

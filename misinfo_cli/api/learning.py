@@ -11,6 +11,7 @@ from misinfo_cli.core.options import (
     ColumnName,
     Inputs,
     LabelMap,
+    Names,
     PathLike,
     Report,
     as_names,
@@ -54,6 +55,7 @@ def sample(
     *,
     labels: Inputs | None = None,
     random: bool = False,
+    keep: Names | None = None,
     per_post: bool | None = None,
     min_posts: int | None = None,
     reading: Reading | None = None,
@@ -62,7 +64,8 @@ def sample(
 ) -> pd.DataFrame:
     """A sheet of the `n` units to label next, given the `labels` so far."""
     options = FeatureOptions(min_posts=min_posts) if min_posts else FeatureOptions()
-    loader = Loader(find_study(study), inputs, with_labels(reading, labels), jobs=jobs)
+    reading = with_labels(reading, labels)
+    loader = Loader(find_study(study), inputs, reading, keep=as_names(keep), jobs=jobs)
     return _sample.sample(loader, n, options, per_post=per_post, random=random, seed=seed)
 
 

@@ -65,6 +65,7 @@ def _add_learning_commands(app: Typer, study: str, omit: Collection[str]) -> Non
         min_posts: MinPosts = None,
         reading: Reading,
         out: Output,
+        keep: Keep = None,
         seed: Seed = 0,
     ) -> None:
         """Choose what to label next, as a sheet to fill in.
@@ -77,6 +78,7 @@ def _add_learning_commands(app: Typer, study: str, omit: Collection[str]) -> Non
                 inputs,
                 n,
                 random=random,
+                keep=keep,
                 per_post=per_post,
                 min_posts=min_posts,
                 reading=reading,

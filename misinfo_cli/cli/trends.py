@@ -13,7 +13,7 @@ from misinfo_cli.cli.emit import emit, shows_table
 from misinfo_cli.cli.group import command, new_group
 from misinfo_cli.cli.options import Output
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.options import DateOrder, Day, Flag, Names, Texts
+from misinfo_cli.core.options import DateOrder, Day, Flag, Names, Sheet, Texts
 from misinfo_cli.hatecrime.options import AbsentAsZero
 
 if TYPE_CHECKING:
@@ -89,6 +89,7 @@ def import_(
     ] = "web",
     date_order: DateOrder = None,
     absent_as_zero: AbsentAsZero = False,
+    sheet: Sheet = None,
 ) -> None:
     """Add downloads from the Trends website, or other tables.
 
@@ -102,6 +103,7 @@ def import_(
         keep_last=keep_last,
         absent_as_zero=absent_as_zero,
         kind=kind,
+        sheet=sheet,
     )
 
 
@@ -130,6 +132,8 @@ def show(
     """Show one series for each term; as sparklines on a terminal."""
     import pandas as pd
 
+    from misinfo_cli.io.tables.display import with_own_names
+
     step = "month" if monthly else step
     stored = api.stored_searches(
         store, terms=terms.read(), geo=geo, step=step, max_age=max_age, **span
@@ -142,7 +146,7 @@ def show(
         tables.append(_sparklines(named) if drawn else named.round(4).reset_index())
         if found is stored:
             tables[-1].insert(1, "geo", each.geo)
-    emit(pd.concat(tables, ignore_index=True), out)
+    emit(with_own_names(pd.concat(tables, ignore_index=True)), out)
     if drawn:
         region = f"Region: {found[0].geo or 'unknown'}. " if len(found) == 1 else ""
         log.info(f"{region}For the numbers, use -o FILE or a pipe.")

@@ -70,6 +70,10 @@ DateOrder = Annotated[
     Literal["dmy", "mdy"] | None,
     Flag(INPUT, "", "Whether 03/04/2019 has the day or the month first."),
 ]
+Sheet = Annotated[
+    Names | None,
+    Flag(INPUT, "NAME,...", "Read only these sheets of a workbook, or lists of a JSON file."),
+]
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,10 @@ from misinfo_cli.engine.data.units import (
 from misinfo_cli.engine.fitting import plans
 from misinfo_cli.engine.options import FeatureOptions
 from misinfo_cli.engine.study import Study
-from misinfo_cli.io.labels.reader import tidy
+from misinfo_cli.io.labels.join import TWO_LABELS
+from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.posts.batches import Batch
-from misinfo_cli.io.posts.duplicates import DUPLICATE, TWO_LABELS, flag_duplicates, merge_labels
+from misinfo_cli.io.posts.duplicates import DUPLICATE, flag_duplicates, merge_labels
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import GROUP, PostStream, report_drops
 from misinfo_cli.io.posts.table import (
@@ -189,13 +190,11 @@ class Loader:
     def _table_rows(self) -> Iterator[pd.DataFrame]:
         """Batches of the units' table, with their features beside them under a prefix."""
         labels = label_join(self.reading, self.table_unit == "author")
-        for batch in self.stream.cells:
-            table, features = self._read_table(batch, None if labels else self.reading.label_column)
-            table = labels.join(table) if labels else table
-            table["label"] = tidy(table["label"], self.reading.label_map)
-            yield pd.concat([table, features.add_prefix(_FEATURE)], axis=1)
-        if labels:
-            labels.report()
+        column = None if labels else self.reading.label_column
+        parts = (self._read_table(batch, column) for batch in self.stream.cells)
+        batches = (pd.concat([table, own.add_prefix(_FEATURE)], axis=1) for table, own in parts)
+        for rows in labels.apply(batches) if labels else batches:
+            yield rows.assign(label=tidy(rows["label"], self.reading.label_map))
 
     def _read_table(
         self, batch: Batch, label: str | int | None

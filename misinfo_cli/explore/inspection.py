@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.labels.reader import is_damaged, no_labels_hint
+from misinfo_cli.io.labels.reader import no_labels_hint
+from misinfo_cli.io.labels.spelling import is_damaged
 from misinfo_cli.io.posts.duplicates import DUPLICATE
 from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables.header import BATCH_ROWS

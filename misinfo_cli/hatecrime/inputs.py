@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.options import PathLike
+from misinfo_cli.core.options import Names, PathLike
 from misinfo_cli.hatecrime.steps import period_ends, step_of
 from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import find_sources
@@ -48,13 +48,15 @@ def name_of(data: Data) -> str:
     )
 
 
-def sources(data: Sequence[Item], values: str) -> Iterator[Source | NamedTable]:
+def sources(
+    data: Sequence[Item], values: str, sheet: Names | None
+) -> Iterator[Source | NamedTable]:
     """Each file, or table in memory. `values` names the column of a Series without a name."""
     for item in data:
         if isinstance(item, pd.Series | pd.DataFrame):
             yield NamedTable(name_of(item), frame_cells(_with_index(item, values)))
         else:
-            yield from find_sources([item])
+            yield from find_sources([item], sheet)
 
 
 def excluded(index: pd.Index, spans: Sequence[Span] | str) -> np.ndarray:

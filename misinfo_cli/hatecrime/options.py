@@ -15,6 +15,7 @@ from misinfo_cli.core.options import (
     Lags,
     Names,
     Seed,
+    Sheet,
     Texts,
 )
 
@@ -43,6 +44,7 @@ class SeriesOptions(TypedDict, total=False):
     end: Annotated[Day | None, Flag(CHOOSING, "DATE", "The last day.", ["--to"])]
     date_order: DateOrder
     absent_as_zero: AbsentAsZero
+    sheet: Sheet
 
 
 class CrimeOptions(SeriesOptions, total=False):

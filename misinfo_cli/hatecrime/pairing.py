@@ -10,7 +10,11 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.hatecrime.crimes.series import CrimeData, Crimes, as_crimes
-from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs, without_zero_runs
+from misinfo_cli.hatecrime.crimes.unreported import (
+    warn_zero_runs,
+    without_silences,
+    without_zero_runs,
+)
 from misinfo_cli.hatecrime.inputs import Span, excluded
 from misinfo_cli.hatecrime.states import WORLD, state_of
 from misinfo_cli.hatecrime.steps import (
@@ -32,8 +36,6 @@ FEWEST_INCIDENTS = 30
 
 #: A term that leaves its usual value in fewer periods than this has nothing to compare.
 _FEWEST_MOVES = 3
-#: An unlikely run of zeros that lasts this long is left out, and a shorter one pointed out.
-_SILENT_YEARS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +114,8 @@ def pair(
         log.info(caveat)
     counts = _shared(last_unbroken(counts) if unbroken else counts, table)
     if not unbroken:
-        reported = without_zero_runs(counts, _SILENT_YEARS)
-        if silent := counts.count() - reported.count():
-            periods = counted(silent, step_of(counts.index))
-            caveats.append(f"Left out {periods} of zeros, which look like not reporting.")
-            log.warning(caveats[-1])
-        counts = reported
+        counts, silence = without_silences(counts)
+        caveats += [silence] if silence else []
     counts, table, adjusting = _masked(counts, table, controls, exclude)
     step = step_of(counts.index)
     if (left := counts.count()) < FEWEST[step]:

@@ -30,6 +30,8 @@ def html_text(html: str) -> str:
     broken = re.sub(r"(?i)<br\s*/?>|</li>", "\n", _BLOCK_END.sub("\\g<0>\n\n", html))
     page = LexborHTMLParser(broken)
     page.strip_tags(["script", "style"])
+    for image in page.css("img[alt]"):  # as Weibo writes an emoticon, and others an emoji
+        image.replace_with(image.attributes["alt"] or "")
     return re.sub(r"\n{3,}", "\n\n", page.body.text() if page.body else "").strip()
 
 

@@ -14,8 +14,7 @@ _SURE, _LIKELY, _NOT_ENGLISH = 0.9, 0.5, 0.01
 #: Aragonese, Latin, Volapük and Esperanto. They, and the dialects that have no two-letter code, are
 #: nearly always wrong guesses for posts in English and Spanish.
 _LOOKALIKES = ("an", "la", "vo", "eo")
-_NAMES = {"english": "en", "eng": "en", "spanish": "es", "español": "es", "spa": "es"}
-_NAMES |= {"chinese": "zh", "zho": "zh", "french": "fr", "german": "de", "russian": "ru"}
+_NAMES = {"english": "en", "eng": "en", "español": "es", "spa": "es", "zho": "zh"}
 _NAMES |= {"wuu": "zh", "yue": "zh", "in": "id", "iw": "he"}
 #: Twitter's codes for posts that are all hashtags, links or mentions.
 _NAMES |= dict.fromkeys(("qam", "qct", "qht", "qme", "qst", "zxx", "art"), UNKNOWN)
@@ -27,7 +26,7 @@ _ENGLISH = r"(?i)\b(?:the|and|that|with|this|you|your|have|from|they|what|were|a
 def language_code(name: str) -> str:
     """`en` for `EN`, `en-GB` or `English`."""
     code = normalize("NFKC", name).strip(" \t.").casefold().replace("_", "-").split("-")[0]
-    return _NAMES.get(code, code)
+    return _NAMES.get(code) or (_english_names().get(code, code) if len(code) > 3 else code)
 
 
 def languages(stated: pd.Series, texts: pd.Series) -> pd.Series:
@@ -55,6 +54,21 @@ def reads_as_translation(texts: pd.Series, originals: pd.Series) -> list[bool]:
         new != old and (code == "en" or (code == UNKNOWN and new.isascii() and not old.isascii()))
         for code, new, old in rows
     ]
+
+
+@cache
+def _english_names() -> dict[str, str]:
+    """The two-letter code for each language's name in ISO 639, without its remarks."""
+    import pycountry
+
+    coded = (each for each in pycountry.languages if hasattr(each, "alpha_2"))
+    return {
+        getattr(each, "inverted_name", each.name)
+        .split(",")[0]
+        .split(" (")[0]
+        .casefold(): each.alpha_2
+        for each in sorted(coded, key=lambda each: not hasattr(each, "inverted_name"))
+    }
 
 
 def _detect(texts: pd.Series) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted
+from misinfo_cli.engine.commands.predict import kept_columns
 from misinfo_cli.engine.data.classes import to_targets
 from misinfo_cli.engine.data.fingerprints import Signatures
 from misinfo_cli.engine.data.folds import Splitter
@@ -47,7 +48,10 @@ def sample(
     random: bool = False,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A sheet of `id`, an empty `label`, `text` and `chosen`, in an order that gives no hint."""
+    """A sheet of `id`, an empty `label`, `text`, `chosen` and what the loader keeps.
+
+    The order of its rows gives no hint.
+    """
     if loader.is_table:
         raise InputError("A coder needs the posts, not a table of features.")
     if n < 1:
@@ -55,11 +59,13 @@ def sample(
     loader.study = replace(loader.study, clean=None)  # a coder reads the posts as they were
     kind = loader.read(per_post, options)
     units = loader.select(kind, post_filter(loader.study, kind, options))
-    report_drops("Left out", kind, units.table["note"])
-    units = units.take(units.table["note"] == "")
+    # To ask again would give the same coders a second vote. Someone has to settle these.
+    notes = units.table["note"].mask(units.table["label"] == CONFLICT, "with conflicting labels")
+    report_drops("Left out", kind, notes)
+    units = units.take(notes == "")
     keys = pd.util.hash_array(units.table["id"].to_numpy(), hash_key=f"{seed:016}")
     units = units.take(np.argsort(keys, kind="stable"))
-    labels = units.table["label"].replace(CONFLICT, "")
+    labels = units.table["label"]
     open_rows = np.flatnonzero(labels == "")
     if not len(open_rows):
         raise InputError(f"Every {kind} has a label. To ignore those, give `label_column=`.")
@@ -75,7 +81,8 @@ def sample(
     rows = np.random.default_rng(seed).permutation(list(picks))
     chosen = units.take(rows)
     sheet = {"id": chosen.table["id"], "label": "", "text": _excerpts(chosen)}
-    return pd.DataFrame(sheet).assign(chosen=[picks[row] for row in rows])
+    sheet["chosen"] = [picks[row] for row in rows]
+    return pd.DataFrame(sheet | kept_columns(chosen.table, loader, kind, sheet))
 
 
 def _pick(units: Units, labels: pd.Series, n: int, seed: int) -> dict[int, str]:

@@ -14,7 +14,8 @@ from misinfo_cli.core.options import Inputs
 from misinfo_cli.engine.commands.evaluation import confusion_matrix, say_confusion
 from misinfo_cli.engine.data.classes import find_classes, positive_label, to_targets
 from misinfo_cli.engine.model.verdicts import TRAINED_ON, probability_columns
-from misinfo_cli.io.labels.reader import as_key, read_labelled, tidy
+from misinfo_cli.io.labels.reader import read_labelled
+from misinfo_cli.io.labels.spelling import as_key, tidy
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import report_drops
 from misinfo_cli.io.posts.table import read_truth

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.io.labels.reader import tidy
+from misinfo_cli.io.labels.spelling import tidy
 
 #: More than this is a column of ids or scores, not a coding scheme.
 MAX_CLASSES = 50

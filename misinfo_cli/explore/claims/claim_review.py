@@ -6,7 +6,7 @@ from typing import Any
 
 #: Each column, with the places where it may be: schema.org's, then Google's Fact Check API's.
 _FIELDS = {
-    "claim": ("claimReviewed", "text"),
+    "claim": ("claimReviewed", "itemReviewed.text", "itemReviewed.name", "text"),
     "title": ("headline", "name", "title"),
     "verdict": ("reviewRating.alternateName", "reviewRating.name", "textualRating"),
     "url": ("url",),

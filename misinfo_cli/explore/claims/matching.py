@@ -18,6 +18,7 @@ from misinfo_cli.io.posts.duplicates import DUPLICATE
 from misinfo_cli.io.posts.periods import period_named
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.stream import GROUP, PostStream
+from misinfo_cli.io.tables.header import distinct
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ class Matching:
         if isinstance(claims, Path) and str(claims) == "-" and "-" in map(str, self.stream.inputs):
             raise InputError("The posts and the claims can't both come from stdin.")
         self.matcher = Matcher(
-            read_claims(claims, as_names(options.get("claim_columns"))),
+            read_claims(claims, as_names(options.get("claim_columns")), self.stream.reading.sheet),
             options.get("top", TOP),
             options.get("threshold", MATCH_THRESHOLD),
             str(options.get("encoder", "")),
@@ -117,5 +118,8 @@ def _post_rows(
     table = pd.concat([*first, own.pop("claim"), rows[["score", "matched"]]], axis=1)
     kept = kept.iloc[rows["post"]].reset_index(drop=True)
     kept = kept.rename(columns={name: f"post_{name}" for name in table})
-    own = own.rename(columns={name: f"claim_{name}" for name in [*table, *kept]})
-    return pd.concat([table, own, kept], axis=1)
+    own = own.rename(
+        columns={name: f"claim_{name}" for name in [*table, *kept]} | {"id": "source_id"}
+    )
+    joined = pd.concat([table, own, kept], axis=1)
+    return joined.set_axis(distinct(list(joined.columns)), axis=1)

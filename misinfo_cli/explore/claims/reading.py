@@ -2,24 +2,25 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import PurePath
-from typing import Any
 
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.options import PathLike
+from misinfo_cli.core.options import Names, PathLike
 from misinfo_cli.explore.claims.claim_review import claim_reviews
 from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import find_sources
 from misinfo_cli.io.tables import records
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
+from misinfo_cli.io.tables.names import CLAIM
 from misinfo_cli.io.tables.profile import Column
 from misinfo_cli.io.tables.reader import IN_MEMORY, frame_cells, is_json, list_items, read_batches
-from misinfo_cli.io.tables.records import unwrap
+from misinfo_cli.io.tables.unwrapping import Json
 from misinfo_cli.text.entities import unescape
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 type ClaimsInput = PathLike | pd.DataFrame | Sequence[str]
 
 _ID = ("claim_id", "vclaim_id", "id")
-_CLAIM = ("claim", "claims", "claim_reviewed", "vclaim", "claim_text", "statement", "text")
 _TITLE = ("title", "headline", "name")
 _TEXT = ("description", "summary", "narrative", "theory", *_TITLE)
 KEYWORDS = ("keywords", "keyword", "aliases")
@@ -50,10 +50,12 @@ class Claims:
     headings: list[str]
 
 
-def read_claims(claims: ClaimsInput, claim_columns: Sequence[str] | None = None) -> Claims:
+def read_claims(
+    claims: ClaimsInput, claim_columns: Sequence[str] | None = None, sheet: Names | None = None
+) -> Claims:
     """`claim_columns` names the claim's column and then any others to compare posts with."""
-    names = claim_columns[:1] if claim_columns else (*_CLAIM, *_TEXT)
-    where, parts = _tables(claims, names)
+    names = claim_columns[:1] if claim_columns else (*CLAIM, *_TEXT)
+    where, parts = _tables(claims, names, sheet)
     table = pd.concat([_renamed(part, names, where) for part in parts]).fillna("")
     table = table.apply(lambda cells: cells.map(unescape).str.strip()).astype("str")
     worded = table["claim"].map(lambda claim: any(map(str.isalnum, claim))).astype(bool)
@@ -83,23 +85,30 @@ def read_claims(claims: ClaimsInput, claim_columns: Sequence[str] | None = None)
     return Claims(table, ("claim", *texts), headings)
 
 
-def _tables(claims: ClaimsInput, names: Sequence[str]) -> tuple[str, list[pd.DataFrame]]:
+def _tables(
+    claims: ClaimsInput, names: Sequence[str], sheet: Names | None
+) -> tuple[str, list[pd.DataFrame]]:
     if isinstance(claims, pd.DataFrame):
         return IN_MEMORY, [frame_cells(claims)]
     if isinstance(claims, Sequence | pd.Series) and not isinstance(claims, str):
         return "the list", [frame_cells(pd.DataFrame({names[0]: list(claims)}, dtype=object))]
-    tables = [_file_table(source, names) for source in find_sources([claims])]
+    pages: list[bool] = []
+    tables = [_file_table(source, names, pages) for source in find_sources([claims], sheet)]
+    if pages and all(pages):
+        log.warning(f"{claims} lacks the last page of the claims. Follow its nextPageToken.")
     return str(claims), tables or [pd.DataFrame(columns=names[:1])]
 
 
-def _file_table(source: Source, names: Sequence[str]) -> pd.DataFrame:
+def _file_table(source: Source, names: Sequence[str], pages: list[bool]) -> pd.DataFrame:
     """A text file is a table if its header has one of `names`, and else one claim a line."""
     suffix = PurePath(source.name).suffix.lower()
     if suffix.startswith(".json") and not is_json(source):
         raise InputError(f"{source.name} is not JSON: it must start with {{ or [.")
     typed = suffix in ("", ".txt", ".md")
     try:
-        table = pd.concat(read_batches(source, (*names, *_ID), _records)).fillna("")
+        table = pd.concat(
+            read_batches(source, (*names, *_ID), partial(_records, pages=pages))
+        ).fillna("")
     except InputError:
         if not _may_be_a_list(source, names):
             raise
@@ -123,7 +132,12 @@ def _may_be_a_list(source: Source, names: Sequence[str]) -> bool:
     return not any(len(row) > 1 and find_column(row, (*names, *_ID)) for row in rows)
 
 
-def _records(value: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _records(
+    value: Json, unwrap: Callable[[Json], list[Json]], pages: list[bool]
+) -> Iterator[Json]:
+    """The claims in an object. `pages` is told whether each page of an API has one after it."""
+    if "claims" in value:
+        pages.append(bool(value.get("nextPageToken")))
     if reviews := list(claim_reviews(value)):
         yield from reviews
     elif isinstance(listed := value.get("claims"), list):
@@ -157,6 +171,6 @@ def _is_about_the_claim(cells: pd.Series) -> bool:
     column = Column.of(cells)
     if not column.values or _REMARK.search(plain(column.name)):
         return False
-    if find_column([column.name], (*_CLAIM, *_TEXT, *KEYWORDS)):
+    if find_column([column.name], (*CLAIM, *_TEXT, *KEYWORDS)):
         return True
     return column.length >= _PROSE_WORDS and column.distinct > 0.9 * len(column.values)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from misinfo_cli.explore.claims.prose import prose
 from misinfo_cli.io.posts.periods import all_periods, period_keys, period_named
+from misinfo_cli.io.tables.display import with_own_names
 from misinfo_cli.io.tables.header import distinct
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ class MatchCounts:
                 batch = batch.div(posts, axis=0)
             elif period_named(by):
                 batch = batch.astype("Int64").mask(posts.isna(), axis=0)
-            yield pd.concat([keys, batch], axis=1)
+            yield with_own_names(pd.concat([keys, batch], axis=1))
 
 
 class MatchSummary:

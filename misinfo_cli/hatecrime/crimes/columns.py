@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.missing import MISSING_VALUES
+from misinfo_cli.core.wording import first_few
 from misinfo_cli.hatecrime.options import CrimeOptions
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
 from misinfo_cli.io.tables.profile import Column
@@ -48,6 +50,11 @@ _NOT_THE_DATE = "arrest|load|asof|updat|birth|dob|clear|clos|dispos|submi|extrac
 _ID = r"(?:case|incident|complaint|report|event|occurrence|offen[cs]e|crime|file|rd|cr|dr|ir)"
 _ID_NAMES = (rf"{_ID}(?:unique|report)?(?:no|nr|nbr|num|number|id|ref)", "case|ccn|incident|report")
 _SAMPLE = 200
+#: What tells a column of biases from one of offences that is called so.
+_A_BIAS = re.compile(
+    r"(?i)\b(?:anti|rac[ei]|ethni|religio|sexual|gender|disab|black|jew|muslim|islam|asian|hispanic"
+    r"|gay|lesbian|lgb|transgender)"
+)
 
 
 def date_cells(table: pd.DataFrame, given: str | None, where: str) -> pd.Series:
@@ -97,22 +104,33 @@ def id_column(table: pd.DataFrame, given: str | None, where: str) -> str | None:
 
 
 def label_columns(table: pd.DataFrame, options: CrimeOptions, where: str) -> dict[str, str]:
-    """The column of each label that the file has."""
+    """The column of each label that the file has, except the bias."""
     given = {
-        "bias": options.get("bias_column"),
         "offence": options.get("offence_column"),
         "agency": options.get("agency_column"),
     }
     found = {
         label: _named(table, given.get(label), usual, where, f"`{label}_column=`")
         for label, usual in LABELS.items()
+        if label != "bias"
     }
-    if not found["bias"]:
-        hinted = (str(name) for name in table.columns if re.search("bias|motiv", plain(name)))
-        found["bias"] = next(
-            (name for name in hinted if _holds(table[name], r"(?s).*[^\W\d]{4}.*")), None
-        )
     return {label: name for label, name in found.items() if name}
+
+
+def bias_columns(table: pd.DataFrame, given: str | None, where: str) -> tuple[list[str], bool]:
+    """The columns of biases, and whether that is sure. A file may have one for each kind."""
+    named = _named(table, given, LABELS["bias"], where, "`bias_column=`")
+    hinted = [str(name) for name in table.columns if re.search("bias|motiv", plain(name))]
+    values = {name: table[name].unique().tolist() for name in hinted if not given}
+    telling = [name for name, cells in values.items() if any(map(_A_BIAS.search, cells))]
+    if named and (given or named in telling or not telling):
+        return [named], True
+    worded = [
+        name for name, cells in values.items() if name != named and any(map(_is_worded, cells))
+    ]
+    if found := worded if len(telling) > 1 else telling or worded[:1]:
+        log.info("%s: taking the biases in %s. See `bias_column=`.", where, first_few(found))
+    return found, False
 
 
 def count_column(
@@ -161,3 +179,9 @@ def _holds(cells: pd.Series, pattern: str) -> bool:
 def _is_dated(cells: pd.Series) -> bool:
     is_day = Column.of(cells.head(_SAMPLE)).kind == "date"
     return is_day or _holds(cells, f"{_COMPACT_DAY}|{MONTH}")
+
+
+def _is_worded(cell: str) -> bool:
+    return cell.strip().lower() not in ("true", "false", *MISSING_VALUES) and bool(
+        re.search(r"[^\W\d]{4}", cell)
+    )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.missing import MISSING_VALUES
+from misinfo_cli.core.missing import MISSING, MISSING_VALUES
 from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.crimes import columns as names
 from misinfo_cli.hatecrime.inputs import NamedTable
@@ -18,6 +18,7 @@ from misinfo_cli.hatecrime.states import state_code
 from misinfo_cli.hatecrime.steps import Step, period_starts
 from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
+from misinfo_cli.io.tables.parts import SHEET
 from misinfo_cli.io.tables.reader import read_table
 from misinfo_cli.io.tables.values import parse_dates, parse_flags, parse_numbers
 
@@ -26,7 +27,9 @@ log = logging.getLogger(__name__)
 _NO_ID = ("0", "?", "unknown", "unk", "pending", "redacted", "tbd")
 _VERDICT_NAMES = "dispos|status|finding|outcome|founded|determin|classif|result|clearance"
 _DISMISSED = r"(?i)\bunfounded|\b(?:not(?: a)?|non|no)[\s-]*(?:hate|bias)"
-_NO_BIAS = rf"{_DISMISSED}|^(?:none|88)$"
+_SURELY_NO_BIAS = rf"{_DISMISSED}|^88$"
+_NO_BIAS = rf"{_SURELY_NO_BIAS}|^none$"
+_MOST_UNSURE = 0.1
 _HATE_FLAG = r"(?:is)?(?:hatecrime|biascrime|biasmotivated|hatebias)(?:flag|ind|indicator|yn)?"
 _NIBRS = ("nibrs_month_id", "cargo_theft_flag", "cleared_except_id", "attempt_complete_flag")
 #: Three times the hate crimes of the whole United States.
@@ -64,6 +67,11 @@ def read_file(source: Source | NamedTable, options: CrimeOptions) -> CrimeFile:
 
     for label, name in names.label_columns(table, options, where).items():
         rows[label] = table[name].str.strip()
+    biases, is_sure = names.bias_columns(table, options.get("bias_column"), where)
+    if biases:
+        rows["bias"] = _in_one_cell(table[biases])
+    if "state" not in rows and SHEET in table and all(map(state_code, table[SHEET].unique())):
+        rows["state"] = table[SHEET]
     if "state" in rows:
         codes, spellings = pd.factorize(rows["state"])
         rows["state"] = pd.array([state_code(text) or text for text in spellings], "str").take(
@@ -86,6 +94,8 @@ def read_file(source: Source | NamedTable, options: CrimeOptions) -> CrimeFile:
         require_column(table.columns, names.COUNTS, where, "`count_column=`")
     elif not options.get("all_crimes"):
         rows["dismissed"] = _not_hate_crimes(table, rows, where)
+        if len(biases) == 1 and not is_sure:
+            _require_few_without_bias(rows["bias"], biases[0], where)
     if step == "month":
         rows["date"] = period_starts(rows["date"].to_numpy(), step).astype("datetime64[s]")
     return CrimeFile(rows, step, dated)
@@ -156,6 +166,29 @@ def _not_hate_crimes(table: pd.DataFrame, rows: pd.DataFrame, where: str) -> np.
             f"hold all crimes. {fix}"
         )
     return dismissed
+
+
+def _in_one_cell(biases: pd.DataFrame) -> pd.Series:
+    """Each row's biases. Where each kind has a column, `None` only says that it is another kind."""
+    columns = [cells.str.strip() for _, cells in biases.items()]
+    if len(columns) == 1:
+        return columns[0]
+    first, *others = (
+        cells.mask(_matching(cells, _NO_BIAS) | cells.isin(MISSING), "") for cells in columns
+    )
+    joined = first.str.cat(others, sep=";").str.replace(";+", ";", regex=True).str.strip(";")
+    # In numbered columns, the first says so in as many words if there was no bias at all.
+    return joined.mask((joined == "") & _matching(columns[0], _SURELY_NO_BIAS), columns[0])
+
+
+def _require_few_without_bias(cells: pd.Series, name: str, where: str) -> None:
+    """A bare `None` in a column that was only guessed must not discard much of a file."""
+    unsure = _matching(cells, _NO_BIAS) & ~_matching(cells, _SURELY_NO_BIAS)
+    if unsure.mean() > _MOST_UNSURE:
+        raise InputError(
+            f"{where}: {unsure.sum():,} of {len(cells):,} rows have no bias in {name!r}. To leave "
+            f'them out, give `bias_column="{name}"`; to count them, `all_crimes=True`.'
+        )
 
 
 def _matching(cells: pd.Series, pattern: str) -> np.ndarray:

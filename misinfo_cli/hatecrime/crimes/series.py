@@ -45,6 +45,8 @@ Grouping = Literal["state", "bias", "offence"]
 
 #: More states than this stand for the country.
 _STATES_NAMED = 10
+#: The share of the rows that may be taken for revisions of an incident's date without a doubt.
+_MOST_REVISED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,18 +213,25 @@ def read_crimes(inputs: Data, **options: Unpack[CrimeOptions]) -> Crimes:
         "offence": strings(options.get("offence", ())),
     }
     name = name_of(inputs)
-    files = [read_file(source, options) for source in sources(items(inputs), "count")]
+    files = [
+        read_file(source, options)
+        for source in sources(items(inputs), "count", options.get("sheet"))
+    ]
     if len({(file.step, "partial" in file.rows) for file in files}) > 1:
         kinds = sorted({_kind(file.step, "partial" in file.rows) for file in files})
         raise InputError(f"{name}: {kinds[0]} can't be added to {kinds[1]}. Give one kind.")
     rows = pd.concat([file.rows.assign(file=n) for n, file in enumerate(files)], ignore_index=True)
     step, are_totals = files[0].step, "partial" in rows
     rows = keep(rows, rows["date"].notna(), "without a date")
+    if "id" in rows:
+        rows = rows.assign(id=_incident_keys(rows, name))
     if "id" in rows and len(files) > 1:
         # Past years get revised, so the date and the labels are those in the last file given.
         latest = rows.groupby("id")["file"].transform("max").fillna(rows["file"])
         rows = keep(rows, rows["file"] == latest, "that a later file lists again")
 
+    if not are_totals:
+        rows = keep(rows, ~unreported.strays(rows["date"]), "dated far from all the others")
     covered = rows["date"]
     rows = _in_states(rows, as_names(options.get("state")), name)
     if agencies := wanted["agency"]:
@@ -311,6 +320,24 @@ def _span(
         log.warning("%s ends on %s, so later weeks are left out.", name, last.date())
         end = last
     return start, end
+
+
+def _incident_keys(rows: pd.DataFrame, name: str) -> pd.Series:
+    """The ids, made to differ for different incidents that were given the same number."""
+    ids = rows["id"]
+    if not ids.dropna().duplicated().any():
+        return ids
+    # Each agency numbers its own cases. Its code outlasts a change of its name.
+    for column in ("state", "ori" if "ori" in rows and rows["ori"].notna().all() else "agency"):
+        if column in rows and rows[column].notna().all():
+            ids = ids + "\0" + rows[column].str.casefold()
+    repeats = ids.notna() & ids.duplicated()
+    moved = repeats & (rows["date"] != rows["date"].groupby(ids).transform("first"))
+    # A revision moves a few incidents to another day, and not most of them.
+    if moved.sum() > max(2, repeats.sum() / 2) and moved.mean() > _MOST_REVISED:
+        log.info("%s: most repeated ids are on other days, so an id counts once a day.", name)
+        return ids + "\0" + rows["date"].astype("str")
+    return ids
 
 
 def _once_an_incident(rows: pd.DataFrame) -> pd.DataFrame:

@@ -30,6 +30,10 @@ _RUN_PROBABILITY = 0.005
 _SURELY_SOME = 12
 #: With fewer incidents a year than this, a year without any may be true.
 _FEWEST_A_YEAR = 5
+#: An unlikely run of zeros that lasts this long is left out, and a shorter one pointed out.
+_SILENT_YEARS = 0.5
+#: A silence this long, which should have held this many incidents, is not part of the records.
+_STRAY_DAYS, _STRAY_EXPECTED = 90, 50
 
 
 def empty_years(
@@ -44,6 +48,22 @@ def empty_years(
         for year in range(start.year, end.year + 1)
         if year not in years
     ]
+
+
+def strays(days: pd.Series) -> pd.Series:
+    """True for a few first or last incidents that a long silence parts from all the others.
+
+    Such a date is mistyped, or of an old case that was reported late. The silence is no zero.
+    """
+    ordered = days.sort_values().to_numpy("datetime64[D]")
+    if not (few := len(ordered) // 100):
+        return pd.Series(False, days.index)
+    silences = np.diff(ordered).astype(int)
+    rate = (len(ordered) - 2 * few) / max(1, silences[few:-few].sum())
+    long = np.flatnonzero((silences >= _STRAY_DAYS) & (silences * rate > _STRAY_EXPECTED))
+    first = max(long[long < few] + 1, default=0)
+    last = min(long[long >= len(silences) - few], default=-1)
+    return (days < ordered[first]) | (days > ordered[last])
 
 
 def absent_days(totals: pd.DataFrame) -> list[Gap]:
@@ -109,6 +129,16 @@ def without_zero_runs(counts: pd.Series, years: float = 0) -> pd.Series:
         if len(run) >= years * PER_YEAR[step_of(counts.index)]:
             counts = counts.mask(counts.index.isin(run))
     return counts
+
+
+def without_silences(counts: pd.Series) -> tuple[pd.Series, str]:
+    """The counts, unknown in the long runs of zeros, and the warning that was given, if any."""
+    reported = without_zero_runs(counts, _SILENT_YEARS)
+    if not (silent := counts.count() - reported.count()):
+        return counts, ""
+    spans = counted(silent, step_of(counts.index))
+    log.warning(caveat := f"Left out {spans} of zeros, which look like not reporting.")
+    return reported, caveat
 
 
 def warn_zero_runs(counts: pd.Series) -> str:

@@ -18,7 +18,7 @@ from scipy import special
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.crimes.series import CrimeData, as_crimes
-from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs
+from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs, without_silences
 from misinfo_cli.hatecrime.inference.baseline import seasons
 from misinfo_cli.hatecrime.inference.regression import dispersions, poisson_fits
 from misinfo_cli.hatecrime.inputs import Span, excluded
@@ -64,6 +64,7 @@ def event_test(
         raise InputError(f"`weeks=` is {weeks}; give 1 to 104.")
     step: Step = "month" if chosen.step == "month" else "week"
     counts = chosen.counts(step, start.weekday() if chosen.step == "day" else None)
+    counts, silence = without_silences(counts)
     counts = counts.mask(excluded(counts.index, exclude))
     per_year = PER_YEAR[step]
     before, after = (
@@ -94,7 +95,7 @@ def event_test(
     row |= {"p_value": p_value, "count": scored["count"].sum()}
     row |= {"expected": scored["expected"].sum(), f"{step}s": len(scored), "placebos": len(others)}
     placebos = pd.Series(np.exp(logs[1:]), counts.index[others])
-    caveats = filter(None, [*chosen.caveats, warn_zero_runs(series["count"])])
+    caveats = filter(None, [*chosen.caveats, silence, warn_zero_runs(series["count"])])
     return Event(
         pd.DataFrame([row]), series, counts.index[place], placebos, tuple(caveats), chosen.subject
     )

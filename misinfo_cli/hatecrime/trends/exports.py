@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import Names
 from misinfo_cli.core.wording import counted
 from misinfo_cli.hatecrime.inputs import Item, NamedTable, sources
 from misinfo_cli.hatecrime.steps import Step, last_days, period_ends, periods
@@ -44,6 +45,7 @@ class FileOptions:
     kind: str | None = None
     #: A name that may be a country's or a US state's is the state's.
     among_states: bool = False
+    sheet: Names | None = None
 
 
 def read_exports(inputs: Sequence[Item], options: FileOptions) -> Iterator[tuple[Pull, bytes]]:
@@ -52,7 +54,7 @@ def read_exports(inputs: Sequence[Item], options: FileOptions) -> Iterator[tuple
         if path.is_dir() and (marker := next(path.rglob(MARKER), None)):
             raise InputError(f"{path} holds the store {marker.parent}. Name the files one by one.")
     places = _Places(options.geo, options.among_states)
-    for source in sources(inputs, "searches"):
+    for source in sources(inputs, "searches", options.sheet):
         if isinstance(source, NamedTable):
             table, original = source.cells, source.cells.to_csv(index=False).encode()
         else:
@@ -126,7 +128,7 @@ def _timelines(part: Part, where: str, places: _Places, options: FileOptions) ->
         if part.partial is None
         else parse_flags(part.partial).to_numpy()[rows]
     )
-    if options.absent_as_zero:
+    if options.absent_as_zero or part.omits_zeros:
         dates, values, partial = _with_zeros(dates, values, partial, step)
     partial = partial | (period_ends(dates, step) > np.datetime64(pulls.now().date()))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.options import PathLike
+from misinfo_cli.core.options import Names, PathLike
 from misinfo_cli.hatecrime.inputs import Data, items, name_of
 from misinfo_cli.hatecrime.trends.exports import FileOptions, read_exports
 from misinfo_cli.hatecrime.trends.pulls import OWN_UNITS, WEB, Pull, term_key
@@ -26,6 +26,7 @@ def import_files(
     keep_last: bool = False,
     absent_as_zero: bool = False,
     kind: str | None = None,
+    sheet: Names | None = None,
 ) -> list[Pull]:
     """Add the files that the store lacks, and return their pulls. One bad file stops them all.
 
@@ -33,7 +34,7 @@ def import_files(
     """
     store, geo = as_store(store), parse_geo(geo) if geo else None
     kind = None if kind == "web" else kind
-    options = FileOptions(geo, date_order, keep_last, absent_as_zero, kind)
+    options = FileOptions(geo, date_order, keep_last, absent_as_zero, kind, sheet=sheet)
     files = list(read_exports(items(inputs), options))
     if not files:
         raise InputError(f"{name_of(inputs)} holds no timeline.")

@@ -9,9 +9,11 @@ import pandas as pd
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.missing import MISSING_VALUES
+from misinfo_cli.hatecrime.states import state_code
 from misinfo_cli.hatecrime.trends import regions
 from misinfo_cli.hatecrime.trends.pulls import OWN_UNITS, term_key
 from misinfo_cli.io.tables.columns import find_column, plain
+from misinfo_cli.io.tables.parts import SHEET
 from misinfo_cli.io.tables.profile import Column
 
 log = logging.getLogger(__name__)
@@ -52,11 +54,17 @@ class Part:
     measure: str | None = None
     #: Parts with the same period were asked for together, and make one pull.
     period: str = ""
+    #: Whether a day without a row is a zero, as it is in Wikipedia's page views.
+    omits_zeros: bool = False
 
 
 def parts(table: pd.DataFrame, where: str) -> Iterator[Part]:
     """The table by region, by period and, if it is long, by term."""
     dated = find_column(table.columns, DATES) or table.columns[0]
+    if SHEET in table:
+        for sheets in _like_sheets(table):
+            yield from parts(sheets, where)
+        return
     # A comparison of periods has its column of dates again before each.
     again = [name for name in table.columns if re.fullmatch(rf"{re.escape(dated)}_\d+", name)]
     places = [table.columns.get_loc(name) for name in again]
@@ -65,6 +73,16 @@ def parts(table: pd.DataFrame, where: str) -> Iterator[Part]:
         side = side[(side != "").any(axis=1)] if again else side
         for geo, rows in _by_region(side, dated):
             yield from _by_term(rows, side.columns[0] if first else dated, geo, str(first), where)
+
+
+def _like_sheets(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """The sheets that have the same terms, together. If all are named for states, each is one's."""
+    sheets = table.pop(SHEET)
+    if not find_column(table.columns, _PLACES) and all(map(state_code, sheets.unique())):
+        table = table.assign(geo="US-" + sheets.map(state_code))
+    filled = (table != "").groupby(sheets.array, sort=False).any()
+    for _, same in filled.groupby(list(filled.columns), sort=False):
+        yield table.loc[sheets.isin(same.index), same.iloc[0]]
 
 
 def _by_region(table: pd.DataFrame, dated: str) -> Iterator[tuple[str | None, pd.DataFrame]]:
@@ -110,7 +128,9 @@ def _by_term(
         elif "gprop" in said:
             measure = " ".join(f"category {cell}" if cell.isdecimal() else cell for cell in limits)
         values = rows[value].to_frame(str(name).strip())
-        yield Part(dates, values, rows[flags] if flags else None, geo, measure, asked)
+        yield Part(
+            dates, values, rows[flags] if flags else None, geo, measure, asked, "project" in said
+        )
 
 
 def _long_columns(table: pd.DataFrame, where: str) -> tuple[str, str] | None:
@@ -119,12 +139,13 @@ def _long_columns(table: pd.DataFrame, where: str) -> tuple[str, str] | None:
     value = find_column(table.columns, _VALUES)
     if not term:
         return None
-    # A column of numbers that is called `topic` is a term's, unless only `term, value` is there.
-    names, is_plainly_long = (
-        Column(term, table),
-        value and table.shape[1] == 2 and plain(term) == "term",
+    # A column of numbers that is called `topic` is a term's. The term `1984` has company.
+    is_long = value and (
+        find_column(table.columns, list(_QUALIFIERS))
+        or (table.shape[1] == 2 and plain(term) == "term")
     )
-    if (names.is_numeric or not names.values) and not is_plainly_long:
+    names = Column(term, table)
+    if (names.is_numeric or not names.values) and not is_long:
         return None
     numeric = [
         str(name) for name, cells in table.items() if name != term and _is_term(str(name), cells)

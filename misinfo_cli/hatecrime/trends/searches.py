@@ -7,13 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import given_options
 from misinfo_cli.core.wording import first_few, strings
 from misinfo_cli.hatecrime.inputs import Data, Item, items, name_of, parse_span
+from misinfo_cli.hatecrime.options import SeriesOptions
 from misinfo_cli.hatecrime.steps import (
     ADJECTIVES,
     Step,
@@ -62,11 +65,8 @@ def read_searches(
     geo: str | None = None,
     terms: Sequence[str] | str = (),
     step: Step = "week",
-    start: date | str | None = None,
-    end: date | str | None = None,
-    date_order: str | None = None,
-    absent_as_zero: bool = False,
     prefer: str | None = None,
+    **options: Unpack[SeriesOptions],
 ) -> Searches:
     """The searches in stores, the website's downloads, tables or `-`.
 
@@ -74,13 +74,15 @@ def read_searches(
     `prefer` is picked if it is there. `start` and `end` keep the periods that touch that span.
     """
     geo, where = parse_geo(geo) if geo else None, name_of(inputs)
-    origins = _origins(items(inputs), geo, date_order, absent_as_zero)
+    origins = _origins(items(inputs), geo, options)
     present = {line.geo for _, held in origins for pull in held for line in pull.timelines}
     if not geo and prefer in present and len(present - {UNKNOWN}) > 1:
         log.info("Taking the searches from %s, where the crimes are from.", prefer)
         geo = prefer
     timelines = [named for origin, held in origins for named in in_region(held, geo, origin)]
-    return derive(_of_terms(timelines, terms, where), where, step, start, end)
+    return derive(
+        _of_terms(timelines, terms, where), where, step, options.get("start"), options.get("end")
+    )
 
 
 def read_regional_searches(
@@ -89,20 +91,17 @@ def read_regional_searches(
     geo: Sequence[str] | str | None = None,
     terms: Sequence[str] | str = (),
     step: Step = "week",
-    start: date | str | None = None,
-    end: date | str | None = None,
-    date_order: str | None = None,
-    absent_as_zero: bool = False,
+    **options: Unpack[SeriesOptions],
 ) -> dict[str, Searches]:
     """The searches of each region that the inputs have, or of those among `geo`."""
     wanted, where, by_region = parse_geos(geo), name_of(inputs), defaultdict(list)
     # Among other states, a download for "Georgia" is not the country's.
-    origins = _origins(items(inputs), None, date_order, absent_as_zero, among_states=True)
+    origins = _origins(items(inputs), None, options, among_states=True)
     held = [named for origin, each in origins for named in in_region(each, None, origin)]
     for name, line in _of_terms(held, terms, where):
         if line.geo in wanted or not wanted:
             by_region[line.geo].append((name, line))
-    found, errors = {}, {}
+    found, errors, start, end = {}, {}, options.get("start"), options.get("end")
     for region, timelines in sorted(by_region.items()):
         try:
             found[region] = derive(timelines, f"{where} ({region})", step, start, end, quiet=True)
@@ -202,12 +201,11 @@ def require_fresh(searches: Searches, max_age: int) -> None:
 def _origins(
     inputs: list[Item],
     geo: str | None,
-    date_order: str | None,
-    absent_as_zero: bool,
+    options: SeriesOptions,
     among_states: bool = False,
 ) -> list[tuple[str, list[Pull]]]:
     """The pulls of each store and of each file."""
-    origins, files = [], []
+    origins, files, options = [], [], given_options(options, SeriesOptions)
     for item in inputs:
         if not isinstance(item, pd.Series | pd.DataFrame) and (store := Store(Path(item))).exists():
             origins.append((str(item), store.pulls()))
@@ -216,8 +214,14 @@ def _origins(
     if files:
         from misinfo_cli.hatecrime.trends.exports import FileOptions, read_exports
 
-        options = FileOptions(geo, date_order, False, absent_as_zero, among_states=among_states)
-        origins += [(pull.id, [pull]) for pull, _ in read_exports(files, options)]
+        said = FileOptions(
+            geo,
+            options.get("date_order"),
+            absent_as_zero=options.get("absent_as_zero", False),
+            among_states=among_states,
+            sheet=options.get("sheet"),
+        )
+        origins += [(pull.id, [pull]) for pull, _ in read_exports(files, said)]
     return origins
 
 

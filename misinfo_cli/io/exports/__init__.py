@@ -5,15 +5,18 @@ from typing import Any
 
 import pandas as pd
 
-from misinfo_cli.io.exports import bluesky, mastodon, meta, reddit, telegram, twitter
+from misinfo_cli.io.exports import bluesky, labelling, mastodon, meta, reddit, telegram, twitter
 from misinfo_cli.io.exports.post import Context, Record
 from misinfo_cli.io.tables.columns import plain
-from misinfo_cli.io.tables.records import ASSIGNED, unwrap
+from misinfo_cli.io.tables.parts import SHEET
+from misinfo_cli.io.tables.records import ASSIGNED
 
 #: Each function, and the fields that mark a JSON object as its own: all those of any one entry.
 #: `a/b` is the field `b` of the object `a`. The first that fits is used.
 JSON_FORMATS: dict[Callable[[Record, Context], Iterable[Record]], tuple[str, ...]] = {
     twitter.archive: (ASSIGNED,),
+    labelling.label_studio: ("data annotations", "data completions"),
+    labelling.prodigy: ("answer _input_hash", "answer _task_hash", "answer _view_id"),
     twitter.zeeschuimer: (
         "source_platform data/rest_id",
         "source_platform data/legacy",
@@ -66,6 +69,7 @@ TABLE_FORMATS: dict[Callable[[pd.DataFrame], pd.DataFrame], tuple[str, ...]] = {
         "text full_text",
     ),
     twitter.rtweet_csv: ("status_id screen_name text is_retweet",),
+    twitter.academictwitter_csv: ("text sourcetweet_type sourcetweet_text",),
     twitter.twint_csv: ("date time timezone username tweet",),
     bluesky.minet_csv: ("uri user_did text repost_by_user_did",),
     meta.crowdtangle_csv: ("User_Name Post_Created URL", "User_Name Followers_at_Posting URL"),
@@ -80,7 +84,12 @@ _MARKS = [
 ]
 
 
-def records_in(value: Record, context: Context, carried: Collection[str]) -> Iterator[Record]:
+def records_in(
+    value: Record,
+    unwrap: Callable[[Record], list[Record]],
+    context: Context,
+    carried: Collection[str] = (),
+) -> Iterator[Record]:
     """The posts in a JSON object, or else its records as they are.
 
     A field that a user added to an export is kept if its plain name is in `carried`.
@@ -88,6 +97,8 @@ def records_in(value: Record, context: Context, carried: Collection[str]) -> Ite
     for read, keys, fields in _MARKS:
         if keys <= value.keys() and all(_has(value, *field) for field in fields):
             added = {key: item for key, item in value.items() if _is_added(key, item, carried)}
+            added = {} if read is labelling.prodigy else added  # its `label` is only the question
+            added |= {SHEET: value[SHEET]} if SHEET in value else {}
             yield from (row | added for row in read(value, context))
             return
     if len(value) == 1 and value.keys() <= _NOTICES:
@@ -95,13 +106,15 @@ def records_in(value: Record, context: Context, carried: Collection[str]) -> Ite
         return
     if "source_platform" in value and isinstance(value.get("data"), dict):
         # Zeeschuimer's own fields, its row counter among them, are about the capture.
-        yield from records_in({"id": value.get("item_id")} | value["data"], context, carried)
+        yield from records_in(
+            {"id": value.get("item_id")} | value["data"], unwrap, context, carried
+        )
         return
     for record in unwrap(value):
         if record is value:
             yield value
         else:
-            yield from records_in(record, context, carried)
+            yield from records_in(record, unwrap, context, carried)
 
 
 def table_format(columns: Collection[str]) -> Callable[[pd.DataFrame], pd.DataFrame] | None:

@@ -26,5 +26,8 @@ def chat(export: Record, context: Context) -> Iterator[Record]:
         context.skipped[PRIVATE] += len(export["messages"])
         return
     for message in export["messages"]:
-        sender, text = (fix_encoding(message.get(name, "")) for name in ("sender_name", "content"))
-        yield post(None, sender, message.get("timestamp_ms"), text)
+        # The download of end-to-end encrypted chats has other names for the same fields.
+        sender = message.get("sender_name") or message.get("senderName") or ""
+        text = message.get("content") or message.get("text") or ""
+        time = message.get("timestamp_ms") or message.get("timestamp")
+        yield post(None, fix_encoding(sender), time, fix_encoding(text))

@@ -6,8 +6,10 @@ from datetime import datetime
 
 import pandas as pd
 
+from misinfo_cli.core.missing import MISSING
 from misinfo_cli.io.exports.post import Context, Record, dig, post
 from misinfo_cli.io.tables.records import ASSIGNED
+from misinfo_cli.io.tables.zones import SHARED, zone_named
 from misinfo_cli.text.entities import unescape
 
 _V1_TIME = "%a %b %d %H:%M:%S %z %Y"
@@ -173,16 +175,30 @@ def rtweet_csv(cells: pd.DataFrame) -> pd.DataFrame:
     )
     if "retweet_text" not in cells:
         return cells
+    return _with_whole_retweets(cells, cells["retweet_text"])
+
+
+def academictwitter_csv(cells: pd.DataFrame) -> pd.DataFrame:
+    """academictwitteR's tidy table has the text of the tweet that is retweeted or quoted."""
+    originals = cells["sourcetweet_text"].where(cells["sourcetweet_type"] == "retweeted", "")
+    return _with_whole_retweets(cells, originals)
+
+
+def _with_whole_retweets(cells: pd.DataFrame, originals: pd.Series) -> pd.DataFrame:
     credit = cells["text"].str.extract(r"^(RT @\w+: )")[0].fillna("")
-    whole = ~cells["retweet_text"].isin(["", "NA"])
-    return cells.assign(text=cells["text"].mask(whole, credit + cells["retweet_text"]))
+    return cells.assign(text=cells["text"].mask(~originals.isin(MISSING), credit + originals))
 
 
 def twint_csv(cells: pd.DataFrame) -> pd.DataFrame:
-    """twint names the collector's zone, which may be ambiguous, but also gives its offset."""
+    """twint gives the collector's offset at the time of collecting, which may not be the post's.
+
+    So it stands in only for a zone's name that is ambiguous or unknown.
+    """
     if "created_at" not in cells:
         return cells
-    named = cells["created_at"].str.contains(r":\d\d [A-Za-z+-]")
+    zones = cells["created_at"].str.slice(20)
+    unclear = [name for name in zones.unique() if name in SHARED or not zone_named(name)]
+    named = cells["created_at"].str.contains(r":\d\d [A-Za-z]") & zones.isin(unclear)
     exact = cells["created_at"].str.slice(0, 19) + cells["timezone"]
     known = named & cells["timezone"].str.fullmatch(r"[-+]\d{4}")
     return cells.assign(created_at=cells["created_at"].mask(known, exact))

@@ -10,7 +10,7 @@ import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ from typing import IO
 import chardet
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,8 @@ class Source:
     code_pages: tuple[str, ...] = _CODE_PAGES
     #: What the text is in, where the user has said.
     encoding: str | None = None
+    #: The sheets of a workbook, or the lists of a JSON object, that the user has chosen.
+    sheets: Sequence[str] = ()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -84,17 +87,22 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         """The text, with its line ends as they are."""
         with self.open() as stream:
-            yield io.TextIOWrapper(stream, self._encoding, newline="")
+            yield io.TextIOWrapper(stream, self._encoding, "replace" if self.encoding else None, "")
 
     def chunks(self, size: int) -> Iterator[bytes]:
         """The text as UTF-8, in pieces of about `size` bytes that may split a character."""
-        if self._encoding in ("utf-8", "utf-8-sig"):
+        if self._encoding in ("utf-8", "utf-8-sig") and not self.encoding:
             with self.open() as stream:
                 stream.read(len(codecs.BOM_UTF8) * self._start.startswith(codecs.BOM_UTF8))
                 yield from iter(partial(stream.read, size), b"")
         else:
+            replaced = 0
             with self.text() as text:
-                yield from map(str.encode, iter(partial(text.read, size), ""))
+                for chunk in iter(partial(text.read, size), ""):
+                    replaced += chunk.count("\ufffd")
+                    yield chunk.encode()
+            if replaced and self.encoding:
+                log.warning(f"{self.name}: {counted(replaced, 'damaged character')} became \ufffd.")
 
     @cached_property
     def _start(self) -> bytes:

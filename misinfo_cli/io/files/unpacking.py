@@ -20,7 +20,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.options import PathLike
+from misinfo_cli.core.options import Names, PathLike, as_names
 from misinfo_cli.io.files.destinations import check_input
 from misinfo_cli.io.files.scratch import scratch_folder
 from misinfo_cli.io.files.sources import FREE_EXPANSION, Source
@@ -47,8 +47,18 @@ class _Budget:
         check_expansion(self.name, self.packed, self.unpacked)
 
 
-def find_sources(inputs: Iterable[PathLike] | PathLike) -> Iterator[Source]:
-    """Every data file in `inputs`, in a fixed order. Read each before asking for the next input."""
+def find_sources(
+    inputs: Iterable[PathLike] | PathLike, sheet: Names | None = None
+) -> Iterator[Source]:
+    """Every data file in `inputs`, in a fixed order. Read each before asking for the next input.
+
+    `sheet` names the tables to read where a file has several.
+    """
+    sheets = as_names(sheet)
+    return (replace(source, sheets=sheets) if sheets else source for source in _find(inputs))
+
+
+def _find(inputs: Iterable[PathLike] | PathLike) -> Iterator[Source]:
     for name in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
         path = Path(name)
         if str(name) == "-":
@@ -75,7 +85,7 @@ def find_sources(inputs: Iterable[PathLike] | PathLike) -> Iterator[Source]:
                 yield from _spooled(str(name), pipe)
         # Windows' shells leave wildcards to the program.
         elif matches := sorted(glob.glob(str(name), recursive=True)):  # noqa: PTH207
-            yield from find_sources(matches)
+            yield from _find(matches)
         else:
             raise InputError(f"{path}: no such file or folder.")
 

@@ -1,6 +1,11 @@
 """Labels from several coders: how well they agree, and which label stands."""
 
+import numpy as np
 import pandas as pd
+
+_DRAWS = 2_000
+#: Past so many kinds of vote, a draw takes too long to be worth it, and fewer are made.
+_MOST_CELLS = 20_000_000
 
 
 def krippendorff_alpha(counts: pd.DataFrame) -> float:
@@ -9,10 +14,24 @@ def krippendorff_alpha(counts: pd.DataFrame) -> float:
     1 is perfect agreement, and 0 that of chance. Units with one vote say nothing.
     """
     votes = counts[counts.sum(axis=1) > 1].to_numpy(float)
-    sizes, totals = votes.sum(axis=1), votes.sum(axis=0)
-    observed = ((sizes**2 - (votes**2).sum(axis=1)) / (sizes - 1)).sum()
-    expected = totals.sum() ** 2 - (totals**2).sum()
-    return 1 - (totals.sum() - 1) * observed / expected if expected else float("nan")
+    return float(_alphas(votes, np.ones((1, len(votes))))[0])
+
+
+def alpha_interval(counts: pd.DataFrame) -> tuple[float, float]:
+    """A 95% interval, from a Bayesian bootstrap of the units. It needs two labels.
+
+    As in Jeffreys' interval, each way that two coders can vote on the two commonest labels counts
+    as half a unit. Without that, coders who agree on ten posts would seem sure to agree on all.
+    """
+    votes, repeats = np.unique(counts[counts.sum(axis=1) > 1], axis=0, return_counts=True)
+    unseen = np.zeros((3, votes.shape[1]))
+    unseen[:, np.argsort(repeats @ votes)[-2:]] = [[2, 0], [1, 1], [0, 2]]
+    votes, repeats = np.vstack([votes, unseen]), np.append(repeats, [0.5] * 3)
+    draws = int(np.clip(_MOST_CELLS // len(votes), 200, _DRAWS))
+    weights = np.random.default_rng(0).dirichlet(repeats, draws) * repeats.sum()
+    low, high = np.quantile(_alphas(votes, weights), [0.025, 0.975])
+    alpha = krippendorff_alpha(counts)
+    return min(float(low), alpha), max(float(high), alpha)
 
 
 def majority(counts: pd.DataFrame) -> pd.Series:
@@ -21,19 +40,9 @@ def majority(counts: pd.DataFrame) -> pd.Series:
     return counts.idxmax(axis=1).mask(tied, "")
 
 
-def describe(counts: pd.DataFrame, shown: int = 50) -> str:
-    """A note on the units that more than one coder labelled."""
-    alpha, disputed = krippendorff_alpha(counts), counts[(counts > 0).sum(axis=1) > 1]
-    measured = "undefined, as all have one label" if pd.isna(alpha) else f"{alpha:.2f}"
-    note = f"Labelled in several files: {len(counts):,}. Krippendorff's alpha is {measured}."
-    if disputed.empty:
-        return note
-    ties = int((majority(disputed) == "").sum())
-    listed = [
-        f"  {key}: " + ", ".join(f"{label} {n}" for label, n in votes[votes > 0].items())
-        for key, votes in disputed.head(shown).iterrows()
-    ]
-    if len(disputed) > shown:
-        listed.append(f"  and {len(disputed) - shown:,} more")
-    note += f" Disagreements: {len(disputed):,}, of which ties, left unlabelled: {ties:,}."
-    return "\n".join([note, *listed])
+def _alphas(votes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Alpha for each row of `weights`, which says how often each unit counts."""
+    sizes, totals = votes.sum(axis=1), weights @ votes
+    observed = weights @ ((sizes**2 - (votes**2).sum(axis=1)) / (sizes - 1))
+    expected = totals.sum(axis=1) ** 2 - (totals**2).sum(axis=1)
+    return 1 - (totals.sum(axis=1) - 1) * observed / np.where(expected > 0, expected, np.nan)

@@ -1,203 +1,221 @@
-"""Join files of labels to posts, by whichever key fits them best."""
+"""Give posts the labels of some files: match each file, count the coders' votes, and report."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.options import PathLike
+from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.io.files.scratch import Spool
 from misinfo_cli.io.labels import agreement
-from misinfo_cli.io.labels.reader import as_key, is_damaged, tidy
+from misinfo_cli.io.labels.coders import coder_names, short_names
+from misinfo_cli.io.labels.matching import LabelFile, Match, PostKeys
+from misinfo_cli.io.labels.reader import FINAL
+from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.tables import names
-from misinfo_cli.io.tables.columns import find_column, plain, require_column
+from misinfo_cli.io.tables.columns import find_column
 
 log = logging.getLogger(__name__)
 
-#: The post table's columns in which each kind of key is looked up.
-_KEY_COLUMNS = {"post": ["id"], "user": ["handle", "user"], "text": ["text"]}
+#: The column that is true for a post whose labels disagree, and which therefore has none.
+TWO_LABELS = "@two_labels"
 
 
-@dataclass
-class _Route:
-    """One way to join: the `label`, and perhaps `chosen`, of keys that stand for a `unit`."""
-
-    unit: str
-    rows: pd.DataFrame
-    #: The votes for each label, of the keys that several files label.
-    votes: pd.DataFrame
-    matched: set[str] = field(default_factory=set)
-
-    def look_up(self, posts: pd.DataFrame) -> pd.DataFrame:
-        found, keys = np.full(len(posts), -1), self.rows.index
-        for column in _KEY_COLUMNS[self.unit]:
-            if column in posts:
-                places = keys.get_indexer(as_key(posts[column]))
-                self.matched.update(keys[np.unique(places[places >= 0])])
-                found = np.where(places >= 0, places, found)
-        taken = {
-            name: cells.array.take(found, allow_fill=True, fill_value="")
-            for name, cells in self.rows.items()
-        }
-        return pd.DataFrame(taken, posts.index, dtype="str")
-
-
-@dataclass
+@dataclass(frozen=True)
 class LabelJoin:
-    """Gives batches of posts the labels of some files, by post id, user id or handle.
-
-    Each file is one coder's. Where they differ, after `label_map`, the majority's label stands.
-    """
+    """Joins files of labels to posts. Among coders, after `label_map`, the majority's stands."""
 
     tables: Sequence[tuple[str, pd.DataFrame]]
     #: Whether an `id` that fits posts and authors equally is taken as an author's.
     authors_first: bool
-    label_map: Mapping[str, str] = field(default_factory=dict)
-    _route: _Route | None = None
-    _posts: int = 0
-
-    def __call__(self, posts: pd.DataFrame) -> pd.Series:
-        """The labels of a batch, not yet renamed by `label_map`."""
-        return self.join(posts)["label"]
-
-    def join(self, posts: pd.DataFrame) -> pd.DataFrame:
-        """A batch with `label`, and with `chosen` if a file has that column.
-
-        The first batch in which any key matches settles the kind of key.
-        """
-        if self._route is None:
-            self._settle([posts])
-        found = (self._route or self._routes[0]).look_up(posts)
-        self._posts += int((found["label"] != "").sum())
-        return posts.assign(**found)
+    label_map: Mapping[str, str] | None = None
+    #: Where to write the sheet of disagreements.
+    disagreements: PathLike | None = None
 
     def apply(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        """The batches with their labels, joined on the kind of key that fits all of them best."""
+        """Add `label`, not yet renamed, `TWO_LABELS`, and `chosen` if a file has it."""
+        files = self._files()
         with Spool() as spool:
-            if len(self._routes) > 1:
-                tickets = [spool.put(posts) for posts in batches]
-                self._settle(map(spool.get, tickets))
-                batches = map(spool.get, tickets)
-            yield from map(self.join, batches)
-        self.report()
-
-    def report(self) -> None:
-        """Say how many labels matched, and how well the files agree. No match is an error."""
-        if self._route is None:
-            raise InputError(
-                f"{self._where}: no row matches a post id, user id or handle in the posts. "
-                "Check the ids (spreadsheets round long ones), or give `user_column=`."
-            )
-        route = self._route
-        matched, rows = self._rows_matched(route), len(self._labelled)
+            tickets = []
+            for posts in batches:
+                tickets.append(spool.put(posts))
+                keys = PostKeys(posts)
+                for file in files:
+                    file.look_up(keys)
+            matches = {file: found for file in files if (found := file.match())}
+            if not matches:
+                raise InputError(
+                    f"{self._where}: no row matches a post id, user id, handle or text in the "
+                    "posts. Check the ids (spreadsheets round long ones), or give `user_column=`."
+                )
+            votes = _votes(matches)
+            units, covered = _decided(votes), 0
+            if self.disagreements:
+                _write_disagreements(votes, units, Path(self.disagreements))
+            for posts in map(spool.get, tickets):
+                found = _labels_of(posts, units)
+                covered += int((found["label"] != "").sum())
+                yield posts.assign(**found)
+        routes = " and ".join(dict.fromkeys(match.route for match in matches.values()))
         log.info(
-            f"{self._where}: {matched:,} of {rows:,} labels matched by {route.unit}, "
-            f"covering {self._posts:,} posts."
+            f"{self._where}: {sum(match.rows for match in matches.values()):,} of "
+            f"{sum(len(file.rows) for file in files):,} labels matched by {routes}, "
+            f"covering {counted(covered, 'post')}."
         )
-        if len(route.votes):
-            log.info(agreement.describe(route.votes))
+        if unmatched := [file.name for file in files if file not in matches]:
+            log.warning(f"No row of {first_few(unmatched)} matches a post.")
+        if line := self._describe_agreement(votes, units):
+            log.info(line)
 
     @property
     def _where(self) -> str:
-        return ", ".join(dict.fromkeys(name for name, _ in self.tables))
+        return first_few(list(dict.fromkeys(name for name, _ in self.tables)))
 
-    def _settle(self, batches: Iterable[pd.DataFrame]) -> None:
-        for posts in batches:
-            for route in self._routes:
-                route.look_up(posts)
-        best = max(self._routes, key=self._rows_matched)
-        self._route = best if best.matched else None
-
-    def _rows_matched(self, route: _Route) -> int:
-        columns = self._columns[route.unit]
-        hits = [as_key(self._labelled[name]).isin(route.matched).to_numpy() for name in columns]
-        return int(np.any(hits, axis=0).sum())
-
-    @cached_property
-    def _labelled(self) -> pd.DataFrame:
-        """The rows that have a label, with their `file`, and one name for each kind of key."""
-        parts, keys = [], (names.POST_ID, names.USER, names.HANDLE)
-        first_names: dict[Sequence[str], str] = {}
-        for number, (where, table) in enumerate(self.tables):
-            require_column(table.columns, ("id", *chain.from_iterable(keys)), where)
-            columns = {"label": tidy(table["label"]), "file": number}
-            for known in (*keys, ("chosen",), ("text",)):
-                if name := find_column(table.columns, known):
-                    columns[first_names.setdefault(known, name)] = table[name]
-            parts.append(pd.DataFrame(columns))
-        table = pd.concat(parts, ignore_index=True).fillna("")
-        if (table["label"] == "").all():
+    def _files(self) -> list[LabelFile]:
+        files = []
+        for number, (name, table) in enumerate(self.tables, 1):
+            table, labels = table.reset_index(drop=True), tidy(table["label"]).array
+            # Tables in memory all have one name.
+            is_shared = sum(name == other for other, _ in self.tables) > 1
+            coders = coder_names(f"{name} {number}" if is_shared else name, table)
+            rows = table.assign(label=labels, coder=coders)
+            rows = rows[rows["label"] != ""].reset_index(drop=True)
+            if len(rows):
+                rows["vote"] = tidy(rows["label"], self.label_map).str.lower()
+                files.append(LabelFile(name, rows, self.authors_first))
+        if not files:
             raise InputError(f"{self._where}: no label is filled in.")
-        return table[table["label"] != ""]
+        return files
 
-    @cached_property
-    def _columns(self) -> dict[str, list[str]]:
-        """The key columns of each unit that the file may be about, the likelier unit first."""
-        table = self._labelled
-        post = find_column(table.columns, names.POST_ID)
-        found = (find_column(table.columns, known) for known in (names.USER, names.HANDLE))
-        users = list(dict.fromkeys(filter(None, found)))
-        if not post:
-            return {"user": users}
-        # A coder's spreadsheet rounds long ids when it saves the sheet, but leaves the text.
-        rounded = is_damaged(table[post]) | table[post].str.fullmatch(r"\d{15}0{3,}")
-        if rounded.any() and (text := find_column(table.columns, ["text"])):
-            return {"post": [post], "text": [text]}
-        bare = plain(post) in ("id", "idstr")
-        by_file = [rows for _, rows in table.groupby("file")]
-        # Labels of single posts must not spread to their authors' other posts.
-        if not bare or (users and not all(as_key(rows[users[0]]).is_unique for rows in by_file)):
-            return {"post": [post]}
-        numbers = [str(number) for number in range(len(table) + 1)]
-        counts_rows = bool(users) and all(
-            rows[post].tolist() in (numbers[1 : len(rows) + 1], numbers[: len(rows)])
-            for rows in by_file
+    def _describe_agreement(self, votes: pd.DataFrame, units: pd.DataFrame) -> str:
+        """One line on the units that more than one coder labelled, if there are any."""
+        # Copies that were matched by one row's text are one unit to the coder.
+        cast = _cast(votes).drop_duplicates(["file", "row"])
+        shared = cast[cast.duplicated("unit", keep=False)]
+        if shared.empty:
+            return ""
+        counts, coders = _counts(shared), sorted(shared["coder"].unique())
+        measured = "undefined, as all have one label"
+        if not np.isnan(alpha := agreement.krippendorff_alpha(counts)):
+            low, high = agreement.alpha_interval(counts)
+            measured = f"{alpha:.2f} (95%: {low:.2f} to {high:.2f})"
+        what = "author" if shared["of_author"].all() else "post"
+        line = (
+            f"{len(coders)} coders ({first_few(coders)}) overlap on {counted(len(counts), what)}: "
+            f"Krippendorff's alpha is {measured}."
         )
-        units = {"post": [post], "user": users if counts_rows else [post, *users]}
-        return dict(reversed(units.items())) if self.authors_first or counts_rows else units
+        disputed = units.loc[counts.index].query("disputed")
+        if disputed.empty:
+            return line
+        ties, settled = int(disputed[TWO_LABELS].sum()), int(disputed["settled"].sum())
+        line += f" They differ on {len(disputed):,}"
+        line += f", of which {settled:,} settled" * bool(settled)
+        line += f", with {counted(ties, 'tie')} left unlabelled." if ties else "."
+        if settled < len(disputed) and not self.disagreements:
+            line += " `disagreements=` writes a sheet to settle them."
+        return line
 
-    @cached_property
-    def _routes(self) -> list[_Route]:
-        table, routes, clashes = self._labelled, [], []
-        chosen = find_column(table.columns, ["chosen"])
-        rows = table[["label", "file"]].assign(vote=tidy(table["label"], self.label_map))
-        rows["vote"] = rows["vote"].str.lower()
-        if chosen:
-            rows["chosen"] = table[chosen].str.strip()
-        for unit, columns in self._columns.items():
-            pairs = pd.concat(rows.assign(key=as_key(table[name])) for name in columns)
-            pairs = pairs[(pairs["key"] != "") & ~is_damaged(pairs["key"])]
-            pairs = pairs.drop_duplicates(["key", "file", "vote"]).reset_index(drop=True)
-            twice = pairs[pairs.duplicated(["key", "file"])]
-            if twice.empty:
-                routes.append(_Route(unit, *_voted(pairs)))
-            else:
-                clashes.append(twice.iloc[0])
-        if routes:
-            return routes
-        raise InputError(
-            f"{self.tables[clashes[0]['file']][0]} gives {clashes[0]['key']!r} two labels. "
-            "Keep one, or give each coder a file of their own."
+
+def _votes(matches: Mapping[LabelFile, Match]) -> pd.DataFrame:
+    """A row for each `unit` and `coder`. A coder's later label replaces their earlier one."""
+    parts = []
+    for number, (file, match) in enumerate(matches.items()):
+        rows = file.rows[["label", "vote", "coder"]].assign(final=FINAL in file.rows)
+        if chosen := find_column(file.rows.columns, ["chosen"]):
+            rows["chosen"] = file.rows[chosen].str.strip()
+        pairs = match.pairs.reset_index(drop=True)
+        units = _unit_numbers(pairs, match.of_authors)
+        parts.append(
+            pairs.join(rows, on="row").assign(unit=units, of_author=match.of_authors, file=number)
         )
-
-
-def _voted(pairs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """One row a key, with the label that most files give it, and the votes where there are more."""
-    cast = pairs[pairs["vote"] != ""]
-    shared = cast[cast.duplicated("key", keep=False)]
-    votes = shared.groupby(["key", "vote"]).size().unstack(fill_value=0)
-    rows = pairs.drop_duplicates("key").set_index("key").filter(["label", "chosen"])
-    winners = cast.drop_duplicates("key").set_index("key")["vote"]
-    if len(votes):
-        winners[votes.index] = agreement.majority(votes)
-    won = cast[cast["vote"] == cast["key"].map(winners)].drop_duplicates("key")
-    rows.loc[winners.index, "label"] = ""
-    rows.loc[won["key"], "label"] = won["label"].to_numpy()
-    if "chosen" in rows:
+    votes = pd.concat(parts, ignore_index=True)
+    votes["coder"] = short_names(votes["coder"], votes["unit"])
+    if "chosen" in votes:
         # A unit that any sheet drew at random belongs to the random sample.
-        rows.loc[pairs["key"][pairs["chosen"].str.lower() == "random"], "chosen"] = "random"
-    return rows, votes
+        drawn = votes["unit"][votes["chosen"].str.lower() == "random"]
+        first = votes["chosen"].replace("", None).groupby(votes["unit"]).transform("first")
+        votes["chosen"] = first.mask(votes["unit"].isin(drawn), "random").fillna("").astype("str")
+    distinct = votes.drop_duplicates(["unit", "coder", "final", "vote"], keep="last")
+    latest = distinct.drop_duplicates(["unit", "coder", "final"], keep="last")
+    if revised := len(distinct) - len(latest):
+        log.info(f"A later label by the same coder replaces {counted(revised, 'earlier one')}.")
+    return latest
+
+
+def _unit_numbers(posts: pd.DataFrame, of_authors: bool) -> np.ndarray:
+    """A number for each post or, if asked, for its author."""
+    key = posts.reindex(columns=["user"] if of_authors else ["id", "text"], fill_value="")
+    return pd.util.hash_pandas_object(key.astype("str"), index=False).to_numpy()
+
+
+def _cast(votes: pd.DataFrame) -> pd.DataFrame:
+    return votes[(votes["vote"] != "") & ~votes["final"]]
+
+
+def _counts(votes: pd.DataFrame) -> pd.DataFrame:
+    return votes.groupby(["unit", "vote"], sort=False).size().unstack(fill_value=0)
+
+
+def _decided(votes: pd.DataFrame) -> pd.DataFrame:
+    """A row for each unit, with its `label`, and whether it is `disputed`, `settled` or tied."""
+    units, cast = votes.drop_duplicates("unit").set_index("unit"), _cast(votes)
+    differing = cast[cast.groupby("unit")["vote"].transform("nunique") > 1]
+    winners = cast.drop_duplicates("unit").set_index("unit")["vote"]
+    if len(differing):
+        majority = agreement.majority(_counts(differing))
+        winners.loc[majority.index] = majority
+    won = cast[cast["vote"].to_numpy() == winners.loc[cast["unit"]].to_numpy()]
+    final = votes[votes["final"]].iloc[::-1]
+    labels = pd.concat([final, won]).drop_duplicates("unit").set_index("unit")["label"]
+    disputed = units.index.isin(differing["unit"])
+    return units.assign(
+        label=labels.reindex(units.index).fillna(""),
+        disputed=disputed,
+        settled=units.index.isin(final["unit"]),
+        **{TWO_LABELS: disputed & ~units.index.isin(labels.index)},
+    )
+
+
+def _labels_of(posts: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
+    """The columns that a batch gets. A post's own label comes before its author's."""
+    places = np.full(len(posts), -1)
+    for of_authors, column in ((True, "user"), (False, "id")):
+        known = units[column][units["of_author"] == of_authors]
+        rows = np.flatnonzero(posts[column].isin(known))
+        found = units.index.get_indexer(_unit_numbers(posts.iloc[rows], of_authors))
+        places[rows] = np.where(found >= 0, found, places[rows])
+    blanks = {"label": "", TWO_LABELS: False} | ({"chosen": ""} if "chosen" in units else {})
+    taken = {
+        name: units[name].iloc[places].set_axis(posts.index).where(places >= 0, blank)
+        for name, blank in blanks.items()
+    }
+    return pd.DataFrame(taken)
+
+
+def _write_disagreements(votes: pd.DataFrame, units: pd.DataFrame, path: Path) -> None:
+    """The disputes that no sheet has settled, ties first, with each coder's label."""
+    from misinfo_cli.io.tables.output import write_table
+
+    disputed = units[units["disputed"] & ~units["settled"]]
+    disputed = disputed.sort_values(TWO_LABELS, ascending=False, kind="stable")
+    cast = _cast(votes[votes["unit"].isin(disputed.index)])
+    by_coder = cast.pivot(index="unit", columns="coder", values="label").add_prefix("label_")
+    sheet = pd.DataFrame(
+        {
+            "id": disputed["id"].mask(disputed["of_author"], disputed["user"]),
+            names.FINAL_LABEL: "",
+            # An author's post is only an example, as in the sheets of `sample`.
+            "text": disputed["text"].mask(disputed["of_author"], "• " + disputed["text"]),
+            "majority": disputed["label"],
+        }
+    )
+    write_table(sheet.join(by_coder).fillna("").reset_index(drop=True), path)
+    log.info(
+        f"{path} has {counted(len(sheet), 'disagreement')}. Fill in {names.FINAL_LABEL}, and give "
+        "it with the other `labels=`."
+    )

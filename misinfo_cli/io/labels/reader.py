@@ -1,84 +1,37 @@
-"""Labels: tidy them, fold them, and read them from a file of their own."""
+"""Read files of labels, and find the column or the coders' columns that hold them."""
 
 import logging
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.missing import MISSING_VALUES
-from misinfo_cli.core.options import Inputs
+from misinfo_cli.core.options import ColumnName, Inputs, Names, as_names
+from misinfo_cli.io import exports
 from misinfo_cli.io.exports import pan
-from misinfo_cli.io.files.unpacking import find_sources
+from misinfo_cli.io.exports.labelling import lone_answer
+from misinfo_cli.io.files.unpacking import find_sources, is_spreadsheet
+from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.tables import names
-from misinfo_cli.io.tables.columns import choose_column, find_column, no_column
-from misinfo_cli.io.tables.profile import usual_kind
-from misinfo_cli.io.tables.reader import IN_MEMORY, listed, read_table
+from misinfo_cli.io.tables.columns import choose_column, find_column, no_column, plain
+from misinfo_cli.io.tables.parts import SHEET
+from misinfo_cli.io.tables.profile import Column, usual_kind
+from misinfo_cli.io.tables.reader import IN_MEMORY, is_json, listed, read_table
 
 log = logging.getLogger(__name__)
 
-_FORMULA_ERRORS = ("#div/0!", "#ref!", "#value!", "#name?")
-#: A coding scheme may well have a class called `none`, `nat` or `-`.
-_NO_LABEL = {*MISSING_VALUES, *_FORMULA_ERRORS} - {"none", "nat", "-"}
 _POST_FIELDS = ("id", "user", "time", "lang", "text", "is_repost", "hashtags", "label", "handle")
+
+
 _LABEL_HINT = "label|class|categ|verdict|rating|fake|true|truth|veracity|rumou?r|annot|gold|stance"
+
+
+#: The column that marks the labels of a sheet that overrules the coders.
+FINAL = "@final"
+_STUDIO_OWN = ("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
 _KEYS = (*names.POST_ID, *names.USER)
-
-
-def tidy(labels: pd.Series, mapping: Mapping[str, str] | None = None) -> pd.Series:
-    """Labels without stray spaces or a spreadsheet's `.0`, then renamed by `mapping`."""
-    labels = labels.str.strip().replace({"０": "0", "１": "1"})
-    labels = labels.str.replace(r"^(-?\d+)(?:[.,]0+)?(?:[eE]\+0+)?$", r"\1", regex=True)
-    labels = labels.mask(labels.str.lower().isin(_NO_LABEL), "")
-    if not mapping:
-        return labels
-    news = map(str, mapping.values())
-    renamed = labels.str.lower().map(dict(zip(_old_labels(mapping), news, strict=True)))
-    return renamed.astype("str").fillna(labels)
-
-
-def check_label_map(mapping: Mapping[str, str] | None, labels: Collection[str]) -> None:
-    """Warn of the keys of `mapping` that none of `labels`, as they were read, has."""
-    known = tidy(pd.Series(list(labels), dtype="str")).drop_duplicates().sort_values()
-    known = known[known != ""]
-    if not mapping or known.empty:
-        return
-    found = _old_labels(mapping).isin(["", *known.str.lower()])
-    if unused := [repr(old) for old, used in zip(mapping, found, strict=True) if not used]:
-        shown = ", ".join(known[:12]) + (", …" if len(known) > 12 else ".")
-        log.warning(f"`label_map=` names {', '.join(unused)}, but the labels are {shown}")
-
-
-def _old_labels(mapping: Mapping[str, str]) -> pd.Series:
-    return tidy(pd.Series(list(map(str, mapping)), dtype="str")).str.lower()
-
-
-@dataclass
-class Spellings:
-    """Spells labels that differ only in case one way: the commonest where they first show."""
-
-    _chosen: dict[str, str] = field(default_factory=dict)
-
-    def __call__(self, labels: pd.Series) -> pd.Series:
-        spelled = {
-            label: self._chosen.setdefault(label.casefold(), label)
-            for label in labels.value_counts().index
-        }
-        same = all(label == chosen for label, chosen in spelled.items())
-        return labels if same else labels.map(spelled).astype("str")
-
-
-def as_key(cells: pd.Series) -> pd.Series:
-    """Ids and handles as they are compared: in any case, with or without `@`."""
-    keys = cells.str.strip().str.lower().str.removeprefix("@")
-    return keys.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-
-
-def is_damaged(ids: pd.Series) -> pd.Series:
-    """True for an id that a spreadsheet wrote as `1.3e+18`."""
-    return ids.str.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 
 
 def read_labelled(
@@ -89,33 +42,96 @@ def read_labelled(
 
 
 def label_tables(
-    inputs: Inputs, column: str | int | None = None, usual: Sequence[str] = names.LABEL
+    inputs: Inputs,
+    column: ColumnName | None = None,
+    usual: Sequence[str] = names.LABEL,
+    sheet: Names | None = None,
 ) -> list[tuple[str, pd.DataFrame]]:
-    """As `read_labelled`, but each file's table on its own, with the file's name."""
+    """Each file's name and its table, with the labels in `label`.
+
+    A table with a column for each coder becomes one with a row for each label, and `coder`.
+    """
     corpus, tables = pan.Corpus(), []
-    wanted = [str(column)] if column else usual
-
-    def add(where: str, table: pd.DataFrame) -> None:
-        if not column and table.shape[1] == 2 and not find_column(table.columns, wanted):
-            table = _name_pair(table)
-        name = column and choose_column(table.columns, column)
-        if not (name := name or find_column(table.columns, [*wanted, "label"])):
-            error = no_column(table.columns, wanted[0], where, "`label_column=`")
-            raise InputError(f"{error} {likely_labels(table)}".strip())
-        tables.append((where, table.assign(label=table[name])))
-
+    wanted = [*([str(column), *as_names(str(column))] if column else usual), names.FINAL_LABEL]
+    carried = set(map(plain, (*wanted, *names.CODER, "label", "chosen")))
+    adapt = partial(exports.records_in, context=exports.Context(), carried=carried)
     for item in listed(inputs):
         if isinstance(item, pd.DataFrame):
-            add(IN_MEMORY, read_table(item))
+            tables.append((IN_MEMORY, _with_label(read_table(item), column, usual, IN_MEMORY)))
             continue
-        for source in find_sources(item):
+        for source in find_sources(item, sheet):
             if not corpus.take(source):
-                add(source.name, read_table(source, (*wanted, *_KEYS)))
+                table = read_table(source, (*wanted, *names.CODER, *_KEYS), adapt)
+                if not (is_json(source) or is_spreadsheet(source)):
+                    table = table.rename(columns={SHEET: f"source_{SHEET}"})
+                tables.append((source.name, _with_label(table, column, usual, source.name)))
     if corpus.authors or corpus.truth:
         tables.append(("the PAN truth", corpus.labels()))
     if not tables:
         raise InputError("The labels' folder or archive holds no data files.")
     return tables
+
+
+def _with_label(
+    table: pd.DataFrame, column: ColumnName | None, usual: Sequence[str], where: str
+) -> pd.DataFrame:
+    given = column and choose_column(table.columns, column)
+    if not given and (final := find_column(table.columns, [names.FINAL_LABEL])):
+        return table.assign(label=table[final], **{FINAL: "yes"})
+    if column:
+        coders = [choose_column(table.columns, name) for name in as_names(str(column))]
+        if not given and len(coders) > 1 and all(coders):
+            return _by_coder(table, list(filter(None, coders)))
+        name = given or find_column(table.columns, ["label"])
+    else:
+        name = lone_answer(table.columns) or find_column(table.columns, [*usual, "label"])
+        if not name and len(by_coder := _coder_columns(table)) > 1:
+            return _by_coder(table, by_coder)
+        if not name and table.columns.drop(SHEET, errors="ignore").size == 2:
+            pair = _name_pair(table.drop(columns=SHEET, errors="ignore"))
+            table = pair.assign(**{SHEET: table[SHEET]}) if SHEET in table else pair
+            name = find_column(table.columns, ["label"])
+        name = name or _only_answer(table, where)
+    if not name:
+        error = no_column(table.columns, str(column or usual[0]), where, "`label_column=`")
+        raise InputError(f"{error} {likely_labels(table)}".strip())
+    return table.assign(label=table[name])
+
+
+def _coder_columns(table: pd.DataFrame) -> list[str]:
+    """Columns such as `coder_1` and `coder_2`, or `label_ann` and `label_bob`, with like values.
+
+    Flags called `label_fake` and `label_health` are more likely two questions than two coders.
+    """
+    found = {}
+    for name, values in _few_valued(table).items():
+        column, labels = Column(name, table), set(map(str.lower, values))
+        numbered = re.search(r"\d|[\W_][a-z]$", name, re.IGNORECASE)
+        is_flags = labels <= {"0", "1", "true", "false", "yes", "no"}
+        named = column.has(names.CODER_WORDS) and not find_column([name], names.CODER)
+        if named or (column.has(names.LABEL) and (numbered or not is_flags)):
+            found[name] = labels
+    widest = max(found.values(), key=len, default=set())
+    alike = all(2 * len(labels & widest) > len(labels) for labels in found.values())
+    return list(found) if alike else []
+
+
+def _by_coder(table: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    shared = table.drop(columns=list(columns))
+    return pd.concat(
+        shared.assign(label=table[name], coder=re.sub(r"(?i)^label[\W_]+|[\W_]+label$", "", name))
+        for name in columns
+    )
+
+
+def _only_answer(table: pd.DataFrame, where: str) -> str | None:
+    """Label Studio's tables call the labels what the project's form called its question."""
+    if "annotation_id" not in table:
+        return None
+    found = list(_few_valued(table.drop(columns=list(_STUDIO_OWN), errors="ignore")))
+    if len(found) == 1:
+        log.info(f"{where}: taking the labels in {found[0]!r}. `label_column=` names another.")
+    return found[0] if len(found) == 1 else None
 
 
 def no_labels_hint(posts: pd.DataFrame) -> str:
@@ -126,16 +142,24 @@ def no_labels_hint(posts: pd.DataFrame) -> str:
 def likely_labels(table: pd.DataFrame, most: int = 3) -> str:
     """A sentence that lists the columns with a few short values each; empty if there is none."""
     found = []
-    for name, cells in table.head(5000).items():
-        values = tidy(cells.astype("str").fillna(""))
-        values = values[values != ""]
-        counts = values.value_counts()
-        if 2 <= len(counts) <= min(12, max(2, len(values) / 2)) and values.str.len().max() <= 60:
-            hinted = re.search(_LABEL_HINT, str(name), re.IGNORECASE) is not None
-            shown = ", ".join(counts.index[:4]) + (", …" if len(counts) > 4 else "")
-            found.append((not hinted, len(counts), f"{name!r} ({shown})"))
+    for name, values in _few_valued(table).items():
+        if len(values) > 1 and not find_column([name], (*names.CODER, SHEET)):
+            hinted = re.search(_LABEL_HINT, name, re.IGNORECASE) is not None
+            shown = ", ".join(values[:4]) + (", …" if len(values) > 4 else "")
+            found.append((not hinted, len(values), f"{name!r} ({shown})"))
     choices = " or ".join(text for *_, text in sorted(found, key=lambda each: each[:2])[:most])
     return f"They may be in {choices}." if found else ""
+
+
+def _few_valued(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The columns that have a few short values, with those, the commonest first."""
+    found = {}
+    for name, cells in table.head(5000).items():
+        values = tidy(cells.astype("str").fillna(""))
+        counts = values[values != ""].value_counts()
+        if 0 < len(counts) <= min(12, max(2, counts.sum() / 2)) and values.str.len().max() <= 60:
+            found[str(name)] = counts.index.tolist()
+    return found
 
 
 def _name_pair(table: pd.DataFrame) -> pd.DataFrame:

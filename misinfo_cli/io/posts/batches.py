@@ -68,7 +68,7 @@ def read_cells(inputs: Inputs, reading: Reading, peek: Peek | None = None) -> It
             yield from gathered()
             yield from _with_roles(IN_MEMORY, _slices(item), reading, False)
             continue
-        for source in find_sources(item):
+        for source in find_sources(item, reading.sheet):
             if reading.encoding:
                 source = replace(source, encoding=reading.encoding)
             if source.listed and not source.head(1):

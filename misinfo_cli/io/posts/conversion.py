@@ -9,7 +9,7 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.missing import MISSING
 from misinfo_cli.io import exports
-from misinfo_cli.io.labels.reader import is_damaged
+from misinfo_cli.io.labels.spelling import is_damaged
 from misinfo_cli.io.posts.batches import FIELD_NAMES, Batch
 from misinfo_cli.io.posts.hashtags import listed_tags, written_tags
 from misinfo_cli.io.posts.ids import DerivedIds
@@ -161,8 +161,12 @@ def _joined(parts: tuple[str, ...]) -> str:
     """A body that starts with its title, which may be cut, does not get it twice."""
     pairs = zip(parts, [*parts[1:], ""], strict=True)
     return "\n\n".join(
-        part for part, later in pairs if not later.startswith(part.rstrip(".… ") or part)
+        part for part, later in pairs if not _opens(later, part.rstrip(".… ") or part)
     )
+
+
+def _opens(body: str, title: str) -> bool:
+    return body.startswith(title) or body.lstrip("#*=【“\"' ").startswith(title)
 
 
 def _reposts(cells: pd.DataFrame, texts: pd.Series) -> pd.Series:

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from misinfo_cli.io.files.scratch import Spool
+from misinfo_cli.io.labels.join import TWO_LABELS
 from misinfo_cli.io.posts.ids import SeenHashes
 
 #: A post is a duplicate if an earlier one has the same id and the same text.
 SAME_POST = ("id", "text")
 #: The column that is true for a duplicate.
 DUPLICATE = "@duplicate"
-#: The column that is true for a post whose duplicates disagree on its label, which is then empty.
-TWO_LABELS = "@two_labels"
 
 
 class Duplicates:
@@ -58,12 +57,12 @@ def merge_labels(
         first = labels.groupby(level=0).first()
         disputed = first.index[labels.str.lower().groupby(level=0).nunique() > 1]
         for rows in map(spool.get, tickets):
-            two = pd.Series(False, rows.index)
+            two = rows.get(TWO_LABELS, pd.Series(False, rows.index))
             if len(first):
                 own = hashes(rows)
                 other = first.reindex(own).set_axis(rows.index)
                 label = rows["label"].mask(rows["label"] == "", other.fillna(""))
-                two = other.notna() & (label.str.lower() != other.str.lower())
+                two = two | other.notna() & (label.str.lower() != other.str.lower())
                 two |= np.isin(own, disputed)
                 rows["label"] = label.mask(two, "")
             yield rows.assign(**{TWO_LABELS: two})

@@ -12,9 +12,14 @@ from misinfo_cli.core.options import (
     Flag,
     Inputs,
     LabelMap,
+    PathLike,
+    Sheet,
 )
 
-LabelColumn = Annotated[ColumnName | None, Flag(LABELS, "COLUMN", "The column of labels.")]
+LabelColumn = Annotated[
+    ColumnName | None,
+    Flag(LABELS, "COLUMN", "The column of labels. With --labels, A,B are two coders' columns."),
+]
 Renaming = Annotated[
     LabelMap | None,
     Flag(
@@ -62,6 +67,16 @@ class Reading:
     private_chats: Annotated[
         bool, Flag(INPUT, "", "Also read the private chats in an account's export.")
     ] = False
+    sheet: Sheet = None
+    disagreements: Annotated[
+        PathLike | None,
+        Flag(
+            LABELS,
+            "FILE",
+            "Write what the coders disagree on, as a sheet for someone to settle.",
+            written=True,
+        ),
+    ] = None
 
     @property
     def text_columns(self) -> list[str]:

@@ -13,7 +13,7 @@ from misinfo_cli.text.entities import ESCAPE, html_text, unescape
 
 Markup = Literal["html", "bytes"] | None
 
-_HTML = r"(?is)</(?:p|div)>|<br\s*/?>|<a\s[^>]*href=.*</a>"
+_HTML = r"(?is)</(?:p|div|span)>|<img\s[^>]*src=|<br\s*/?>|<a\s[^>]*href=.*</a>"
 _BYTES = r"""^b(?:'[ -~]*|"[ -~]*)$"""
 _R_ESCAPE = r"<U\+(?:000[1-9A-F]|0010)?[0-9A-F]{4}>"
 #: The first two bytes of a character in UTF-8, as Windows 1252 or Latin-1 shows them.

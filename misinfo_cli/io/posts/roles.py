@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 
 import pandas as pd
 
+from misinfo_cli.io.exports.labelling import lone_answer
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.repairs import Markup, find_markup
 from misinfo_cli.io.tables import names
@@ -18,7 +19,7 @@ from misinfo_cli.io.tables.profile import Column
 SAMPLE_ROWS = 2_000
 
 _EPOCH = r"1\d{9}(?:\d{3}){0,2}(?:\.\d+)?"
-_HANDLE = r"@\S+|(?=\S*[A-Za-z]{2})\S*(?:[\d_]|[a-z][A-Z])\S*"
+_HANDLE = r"@\S+|(?=\S*[A-Za-z]{2})\S*[\d_]\S*"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Roles:
     markup: Markup = None
     #: The roles for which several columns came close.
     doubts: dict[str, list[str]] = field(default_factory=dict)
+    #: The columns that are named as texts are and hold nothing, where no text was found.
+    empty_texts: Sequence[str] = ()
 
     def extended(self, later: Roles, columns: Iterable[str]) -> Roles:
         """These roles for a later batch of JSON records, which may have other fields."""
@@ -67,6 +70,7 @@ class _Finder:
         self._is_post_table = self._converted and self._all[:3] == ["id", "user", "time"]
         self._doubts: dict[str, list[str]] = {}
         self._guessed = False
+        self._empty: list[str] = []
 
     def roles(self) -> Roles:
         reading = self._reading
@@ -77,7 +81,7 @@ class _Finder:
         for name in given.values():
             self._free.pop(choose_column(self._all, name) or "", None)
         if not (text := self._text()):
-            return Roles(doubts=self._doubts, guessed=True)
+            return Roles(doubts=self._doubts, guessed=True, empty_texts=self._empty)
         markup = None if self._converted else find_markup(text[-1])
         for column in text:
             self._free.pop(column.name, None)
@@ -89,7 +93,7 @@ class _Finder:
                 return None
             return choose_column(self._all, given[role], self._where, f"`{role}_column=`")
 
-        label = settle("label", lambda: self._first(names.LABEL))
+        label = settle("label", lambda: self._first(names.LABEL) or self._lone_answer())
         time = settle("time", self._time)
         lang = self._take(self._first(names.LANG))
         user = settle("user", self._named_user)
@@ -157,8 +161,8 @@ class _Finder:
         hinted = [column for column in prose if column.has(names.TEXT_WORDS)]
         hinted = [column for column in hinted if not column.has(names.SUMMARY_WORDS)]
         hinted = hinted or [column for column in prose if column.has(names.SUMMARY_WORDS)]
-        if not hinted and self._is_mostly_numbers():
-            return None
+        if not hinted:
+            prose = self._unhinted_text(prose)
         ranked = sorted(hinted or prose, key=lambda column: -column.unique * column.length)
         ranked = [each for each in ranked if each.unique >= ranked[0].unique / 2]
         # `caption` is more surely the text than `first_comment`, and that than `comment_thread`.
@@ -171,10 +175,32 @@ class _Finder:
         ]
         return self._sole("text", [*ranked[:1], *close])
 
+    def _unhinted_text(self, prose: list[Column]) -> list[Column]:
+        """Sentences under no telling name are the text only if nothing speaks against it."""
+        empty = [
+            column.name
+            for column in self._free.values()
+            if not column.values and column.ends_in(names.TEXT_WORDS)
+            if not column.has(names.OTHER_WORDS | names.AUTHOR_WORDS)
+        ]
+        if self._rows and empty and not self._own_prose(titles=True):
+            self._empty = empty
+        if (self._rows and empty) or self._is_mostly_numbers():
+            return []
+        variety = max((title.distinct for title in self._own_prose(titles=True)), default=0)
+        return [
+            column
+            for column in prose
+            if not column.has(names.GROUPING_WORDS) and column.distinct >= variety / 2
+        ]
+
     def _is_mostly_numbers(self) -> bool:
         """Whether it looks like a table of features, to which someone may have added remarks."""
         kinds = [column.kind for column in list(self._free.values())[:200]]
         return "prose" not in kinds or kinds.count("number") >= max(5, 0.6 * len(kinds))
+
+    def _lone_answer(self) -> Column | None:
+        return self._free.get(lone_answer(self._free) or "")
 
     def _time(self) -> Column | None:
         if self._converted and (column := self._first(["time"])):
@@ -232,20 +258,24 @@ class _Finder:
         return self._first(names.HANDLE) or next(hinted, None)
 
     def _unnamed_user(self) -> Column | None:
-        """Names that repeat. Where the text has a known name, so would a plain author have."""
-        alike = []
+        """Handles that repeat. Other names that repeat may as well be topics, and are a doubt."""
+        sure, possible = [], []
         for column in self._free.values():
             if column.has(names.OTHER_WORDS | names.GROUPING_WORDS) or column.ends_in(["id"]):
                 continue
             if column.kind != "word" or column.filled < 0.9 or column.share(r".*[,/#].*") > 0.1:
                 continue
             repeats = 3 <= column.distinct < 0.98 * len(column.values)
-            handles = column.share(_HANDLE) > 0.3 and (self._guessed or column.distinct > 12)
-            many = self._guessed and column.distinct > 12
-            if column.share(r"@\S+") > 0.9 or (repeats and (handles or many)):
-                alike.append(column)
-        most = max((column.distinct for column in alike), default=0)
-        return self._sole("user", [column for column in alike if column.distinct > most / 2])
+            # Where the text has a known name, so would a plain author have.
+            handles = self._guessed and repeats and column.share(_HANDLE) > 0.3
+            if handles or column.share(r"@\S+") > 0.9:
+                sure.append(column)
+            elif self._guessed and repeats and column.distinct > 12:
+                possible.append(column.name)
+        if possible and not sure:
+            self._doubts["user"] = possible
+        most = max((column.distinct for column in sure), default=0)
+        return self._sole("user", [column for column in sure if column.distinct > most / 2])
 
     def _id(self) -> Column | None:
         if self._is_post_table:

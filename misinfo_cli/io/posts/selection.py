@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.options import PathLike
-from misinfo_cli.io.labels.reader import as_key
+from misinfo_cli.io.labels.spelling import as_key
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.reader import read_list
 from misinfo_cli.io.tables.values import as_text

@@ -13,6 +13,7 @@ from misinfo_cli.io.tables.columns import find_column
 from misinfo_cli.io.tables.header import BATCH_ROWS
 from misinfo_cli.io.tables.profile import kind_of
 from misinfo_cli.io.tables.reader import Adapter, Record, is_json, json_records, record_frames
+from misinfo_cli.io.tables.unwrapping import Unwrapper
 
 _MAX_BYTES = 16 << 20
 _KNOWN = (names.TEXT, names.POST_ID, names.USER, names.TIME, names.LABEL, names.REPOST)
@@ -26,6 +27,7 @@ class SmallFiles:
         self.wordless: list[str] = []
         self._groups: dict[object, tuple[list[str], list[tuple[str, Record]]]] = {}
         self._rows = self._bytes = 0
+        self._unwrapper = Unwrapper()
 
     @property
     def is_full(self) -> bool:
@@ -36,7 +38,11 @@ class SmallFiles:
         """Keep the file's records if it is small JSON or plain CSV, and say whether it was."""
         if source.size >= SMALL_FILE or (size := len(source.head(SMALL_FILE))) == SMALL_FILE:
             return False
-        rows = list(json_records(source, adapt)) if is_json(source) else _plain_rows(source)
+        rows = (
+            list(json_records(source, adapt, self._unwrapper))
+            if is_json(source)
+            else _plain_rows(source)
+        )
         if rows is None:
             return False
         fields = tuple(dict.fromkeys(name for _, record in rows for name in record))
@@ -55,6 +61,8 @@ class SmallFiles:
     def frames(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """The records so far, each frame with a name for its files."""
         groups, self._groups, self._rows, self._bytes = self._groups, {}, 0, 0
+        self._unwrapper.where = "The small files"
+        self._unwrapper.report()
         for files, records in groups.values():
             name = files[0] + (f" and {len(files) - 1:,} more" if files[1:] else "")
             yield from ((name, frame) for frame in record_frames(records, name))

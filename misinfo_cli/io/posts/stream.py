@@ -6,6 +6,7 @@ It owns the selection, duplicates, `keep=`, `by=`, and the count of what was lef
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -17,9 +18,11 @@ from misinfo_cli.core.options import Inputs, PathLike
 from misinfo_cli.core.wording import counted
 from misinfo_cli.io.files.scratch import same_columns
 from misinfo_cli.io.files.unpacking import find_sources
-from misinfo_cli.io.labels.reader import Spellings
+from misinfo_cli.io.labels.join import TWO_LABELS, LabelJoin
+from misinfo_cli.io.labels.matching import TEXT
+from misinfo_cli.io.labels.spelling import Spellings
 from misinfo_cli.io.posts.batches import read_cells
-from misinfo_cli.io.posts.duplicates import DUPLICATE, TWO_LABELS, flag_duplicates, merge_labels
+from misinfo_cli.io.posts.duplicates import DUPLICATE, flag_duplicates, merge_labels
 from misinfo_cli.io.posts.periods import PERIODS, period_keys, period_named
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.selection import Selection
@@ -82,7 +85,10 @@ class PostStream:
         A command that gives each post a row of its own asks to `keep` the duplicates or, if it
         counts posts too, to `flag` them in the column `DUPLICATE`.
         """
-        batches = self._selected(to_posts(self.cells, self.reading, authors=authors))
+        batches = to_posts(self.cells, self.reading, authors=authors)
+        if self.reading.labels is None:
+            batches = self._pooled(batches, duplicates == "drop")
+        batches = self._selected(batches)
         if self.keep or (self.by and not period_named(self.by)):
             batches = self._with_all_columns(batches)
         if self.by:
@@ -94,7 +100,7 @@ class PostStream:
             batches = (self.drop(posts, posts.pop(DUPLICATE), "duplicates") for posts in merged)
         for posts in batches:
             self.head = self.head if len(self.head) else _own_columns(posts.head(1000))
-            yield posts
+            yield posts if duplicates != "keep" else posts.drop(columns=TWO_LABELS, errors="ignore")
         report_drops("Left out", "post", self.left_out, warn=self._posts == 0)
 
     def table(self) -> Iterator[pd.DataFrame]:
@@ -117,6 +123,23 @@ class PostStream:
             renamed = [own for own, former in _FORMER_NAMES.items() if find_column([name], former)]
             found[name] = posts[require_column(columns, [name, *renamed], "The input", "`keep=`")]
         return pd.DataFrame(found, index=posts.index)
+
+    def _pooled(self, batches: Iterator[pd.DataFrame], wanted: bool) -> Iterator[pd.DataFrame]:
+        """Posts that come with a row for each coder get their majority's label, if `wanted`."""
+        first = next(batches)
+        coder = find_column(first.columns, names.CODER)
+        if wanted and coder and (first["label"] != "").any():
+            held = [first, *batches]
+            rows = pd.concat(
+                posts.filter(["id", "text", "label", coder, "chosen"]) for posts in held
+            )
+            table = rows.fillna("").rename(columns={"text": TEXT})
+            join = LabelJoin([("The coders", table)], False, None, self.reading.disagreements)
+            yield from join.apply(held)
+        elif self.reading.disagreements:
+            raise InputError("`disagreements=` needs the coders' files. Give them with `labels=`.")
+        else:
+            yield from chain([first], batches)
 
     def _selected(self, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for posts in batches:

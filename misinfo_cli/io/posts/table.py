@@ -9,10 +9,12 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.options import Inputs
 from misinfo_cli.io.files.scratch import Spool
-from misinfo_cli.io.labels.join import LabelJoin
-from misinfo_cli.io.labels.reader import Spellings, check_label_map, label_tables, tidy
+from misinfo_cli.io.labels.join import TWO_LABELS, LabelJoin
+from misinfo_cli.io.labels.matching import IS_POST, TEXT
+from misinfo_cli.io.labels.reader import label_tables
+from misinfo_cli.io.labels.spelling import Spellings, check_label_map, tidy
 from misinfo_cli.io.posts.batches import Batch, read_cells, roles_of
-from misinfo_cli.io.posts.conversion import Conversion
+from misinfo_cli.io.posts.conversion import Conversion, post_texts
 from misinfo_cli.io.posts.ids import DerivedIds
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.tables import names
@@ -30,18 +32,24 @@ TRANSLATED_FROM = "translated_from"
 def read_posts(inputs: Inputs, reading: Reading | None = None) -> Iterator[pd.DataFrame]:
     """Batches with the post table's `COLUMNS`, then `handle` if known, then any other columns."""
     reading = reading or Reading()
-    return to_posts(read_cells(inputs, reading), reading)
+    batches = to_posts(read_cells(inputs, reading), reading)
+    return (posts.drop(columns=TWO_LABELS, errors="ignore") for posts in batches)
 
 
 def to_posts(
     batches: Iterable[Batch], reading: Reading, *, authors: bool = False
 ) -> Iterator[pd.DataFrame]:
-    """The post table of `batches`. `authors` says that `reading.labels` likely lists authors."""
+    """The post table of `batches`. `authors` says that `reading.labels` likely lists authors.
+
+    With such labels, the batches also have `TWO_LABELS`.
+    """
     join, spell, seen = label_join(reading, authors), Spellings(), set[str]()
     tables = _post_tables(batches, reading)
     for posts in join.apply(tables) if join else tables:
         if reading.label_map:
             seen.update(posts["label"].unique())
+        if join and (coder := find_column(posts.columns, names.CODER)):
+            posts = posts.rename(columns={coder: f"source_{coder}"})  # the labels are not theirs
         yield posts.assign(label=spell(tidy(posts["label"], reading.label_map)))
     if join and reading.label_map:
         seen.update(label for _, table in join.tables for label in table["label"].unique())
@@ -53,20 +61,34 @@ def label_join(reading: Reading, authors: bool) -> LabelJoin | None:
     if reading.labels is None or not (files := listed(reading.labels)):
         return None
     tables = []
-    for name, table in label_tables(files, reading.label_column):
+    for name, table in label_tables(files, reading.label_column, sheet=reading.sheet):
+        table = _with_texts(name, table, reading)
         if not find_column(table.columns, (*names.POST_ID, *names.USER)):
             given = ((reading.id_column, "id"), (reading.user_column, "user"))
             keys = {find_column(table.columns, [str(column)]): role for column, role in given}
             keys.pop(None, None)
             table = table.rename(columns=keys) if keys else _with_ids(name, table, reading)
         tables.append((name, table))
-    return LabelJoin(tables, authors, reading.label_map or {})
+    return LabelJoin(tables, authors, reading.label_map, reading.disagreements)
+
+
+def _with_texts(name: str, table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """A file of labels with its posts' texts as the post table would have them, if it has any."""
+    batch = Batch(name, table.drop(columns="label"))
+    named = all(find_column(table.columns, [column]) for column in reading.text_columns)
+    roles = roles_of(batch, Reading(text_column=reading.text_column if named else None))
+    if table.empty or not roles.text:
+        return table
+    table = table.assign(**{TEXT: post_texts(batch, roles).array})
+    # A coder's remarks are often called a comment, and most rows have none.
+    is_remark = roles.guessed or find_column(roles.text, ["comment", "message"])
+    return table if is_remark or (table[TEXT] == "").mean() > 0.1 else table.assign(**{IS_POST: ""})
 
 
 def read_truth(inputs: Inputs, reading: Reading | None = None) -> pd.DataFrame:
     """As `labels.read_labelled`. Where the rows are posts, `id` is what `read_posts` gives them."""
     reading, ids = reading or Reading(), DerivedIds()
-    tables = label_tables(inputs, reading.label_column)
+    tables = label_tables(inputs, reading.label_column, sheet=reading.sheet)
     return pd.concat(_with_ids(name, table, reading, ids) for name, table in tables).fillna("")
 
 
@@ -94,7 +116,7 @@ def is_translated(posts: pd.DataFrame) -> pd.Series:
 def _with_ids(
     name: str, table: pd.DataFrame, reading: Reading, ids: DerivedIds | None = None
 ) -> pd.DataFrame:
-    batch = Batch(name, table)
+    batch = Batch(name, table.drop(columns=[TEXT, IS_POST], errors="ignore"))
     roles = roles_of(batch, replace(reading, label_column=None))
     if table.empty or not roles.text:
         return table
@@ -163,6 +185,11 @@ def _no_text(batch: Batch, reading: Reading) -> InputError:
         return InputError(
             f"{batch.name}: the text could be {' or '.join(map(repr, close[:4]))}. "
             f'Choose with `text_column=`, or join them with `text_column="{",".join(close[:2])}"`.'
+        )
+    if empty := roles_of(batch, reading).empty_texts:
+        return InputError(
+            f"{batch.name} has nothing in {' or '.join(map(repr, empty[:4]))}. Export the posts "
+            "with their text, or name another column with `text_column=`."
         )
     missing = [name for name in reading.text_columns if not choose_column(columns, name)]
     if reading.text_columns and not missing:

@@ -240,6 +240,8 @@ class _LineReader:
                     if "end of data" not in error.reason:
                         raise _not_text(header.where, self.line, line) from error
                     text = line[: error.start].decode()
+                if self.line == start:
+                    text = self.layout.dialect.with_quotes_doubled(text, width)
                 is_row = text.count(self.layout.dialect.separator) >= width - 1
                 swallowed = self.line > start and (swallowed or is_row)
                 self.line += 1

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -58,6 +59,24 @@ class Dialect:
             )
             kind = UnclosedQuoteError if "end of data" in str(error) else InputError
             raise kind(f"{name}, line {line}: {cause}.") from error
+
+    def with_quotes_doubled(self, line: str, width: int) -> str:
+        """Mend a whole row whose cells have bare quotes inside, if that gives `width` cells.
+
+        A quote then ends a cell only before a separator. Any other line is returned as it is.
+        """
+        mark = re.escape(self.separator)
+        if not self.quoted or not re.search(rf'[^"{mark}]"[^"\r\n{mark}]', line):
+            return line
+        row = line.rstrip("\r\n")
+        cells = re.findall(rf'(".*?"|(?!")[^{mark}]*){mark}', row + self.separator)
+        if len(cells) != width or self.separator.join(cells) != row:
+            return line
+        mended = (
+            '"' + re.sub('""?', '""', cell[1:-1]) + '"' if cell.startswith('"') else cell
+            for cell in cells
+        )
+        return self.separator.join(mended) + line[len(row) :]
 
     def sample_rows(self, sample: str) -> Iterator[Row]:
         """The rows of a file's start, read forgivingly."""

@@ -11,12 +11,19 @@ from misinfo_cli.io.tables.values import as_text
 #: A column as it is shown: its name, its cells, and whether they are numbers.
 Shown = tuple[str, list[str], bool]
 
+_OWN_NAMES = "own names"
 #: Markdown leaves a `_` inside a word alone.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {mark: f"{{{mark}}}" for mark in "[]*"}
 _LATEX |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "–": "--"}
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f]+")
+
+
+def with_own_names(table: pd.DataFrame) -> pd.DataFrame:
+    """Mark a table whose columns a user named, so that no `X_low` is taken for a bound."""
+    table.attrs[_OWN_NAMES] = True
+    return table
 
 
 def shown_columns(table: pd.DataFrame) -> list[Shown]:
@@ -26,7 +33,9 @@ def shown_columns(table: pd.DataFrame) -> list[Shown]:
         column = table[name]
         return _numbers(column) if column.dtype.kind == "f" else as_text(column).to_pylist()
 
-    bounds = {name: [f"{name}_low", f"{name}_high"] for name in table}
+    bounds = {
+        name: [f"{name}_low", f"{name}_high"] for name in table if _OWN_NAMES not in table.attrs
+    }
     bounds = {name: pair for name, pair in bounds.items() if set(pair) <= set(table.columns)}
     shown = []
     for name in table.columns.drop([bound for pair in bounds.values() for bound in pair]):

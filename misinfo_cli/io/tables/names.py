@@ -16,12 +16,13 @@ POST_ID: ColumnTitles = ("tweet_id", "post_id", "status_id", "message_id", "id_s
 REPLY_ID = ("comment_id", "note_id", "reply_id")
 POST_ID += REPLY_ID
 USER_ID = ("user_id", "user.id_str", "author_id", "account_id", "from_user_id")
-HANDLE: ColumnTitles = ("handle", "screen_name", "user_screen_name", "username", "author.username")
-HANDLE += ("user.username", "author_handle", "user_handle", "twitter_handle", "user.screen_name")
+HANDLE: ColumnTitles = ("handle", "screen_name", "user_screen_name", "user.username", "username")
+HANDLE += ("author.username", "author_handle", "user_handle", "twitter_handle", "user.screen_name")
 USER = ("user", *USER_ID, "author", "account", *HANDLE, "from_user", "author_name")
 TEXT: ColumnTitles = ("full_text", "tweet_text", "text", "tweet", "raw_content", "content", "body")
 TEXT += ("message", "post_text", "post", "tweet_content", "comment", "texto", "selftext")
 TEXT += ("snippet.text_original", "text_original")
+CLAIM = ("claim", "claims", "claim_reviewed", "vclaim", "claim_text", "statement", "text")
 TIME: ColumnTitles = (
     "tweet_time",
     "timestamp_utc",
@@ -42,7 +43,20 @@ REPOSTED += ("retweeted_status",)
 POST_TYPE = ("tweet_type", "post_type", "type", "engagement_type")
 HASHTAGS = ("hashtags", "entities.hashtags", "hashtag_names")
 LABEL = ("label", "class", "target", "truth", "verdict", "labels", "is_fake")
+#: The column of labels that overrule the coders'.
+FINAL_LABEL = "final_label"
+CODER: ColumnTitles = (
+    "coder",
+    "coder_id",
+    "coder_name",
+    "annotator",
+    "annotator_id",
+    "annotator_name",
+    "rater",
+)
+CODER += ("rater_id", "labeller", "labeler", "worker_id", "worker", "completed_by", "coded_by")
 
+CODER_WORDS = _words("coder annotator annotation rater labeller labeler judge")
 TEXT_WORDS = _words(
     "text txt content contents body message msg caption statement claim sentence tweet post "
     "comment review article transcript texto texte testo tekst inhalt contenido conteudo mensaje "
@@ -52,6 +66,7 @@ SUMMARY_WORDS = _words("description desc summary abstract")
 TITLE_WORDS = _words("title headline titulo título titre titel titolo заголовок 标题")
 AUTHOR_WORDS = _words(
     "user username userid uid author account owner channel page sender poster creator speaker "
+    "originator writer commenter "
     "uploader profile participant screen screenname handle nickname nick from by actor "
     "usuario autor auteur autore utente utilisateur nutzer benutzer автор 用户 用户名 用户昵称 作者"
 )
@@ -71,10 +86,12 @@ OTHER_WORDS = _words(
     "mentioned tagged to conversation thread music sponsor pinned fwd forward forwarded place "
     "collected harvested retrieved retrieval scraped crawled fetched indexed inserted updated "
     "update edited edit modified expires join joined birth bio biography signature location error "
-    "keywords tags hashtags url urls link count zone timezone query search"
+    "keywords keyphrases annotator annotation coder rater labeller labeler tags hashtags url urls "
+    "link count zone timezone query search"
 )
 #: A name with one of these is of a grouping, though its values repeat as authors do.
 GROUPING_WORDS = _words(
     "category topic subject subreddit source domain site event lang language type label class "
-    "rating verdict country state city region party group split file filename tag keyword"
+    "rating verdict country state city region party group split file filename tag keyword sheet "
+    "entity"
 )

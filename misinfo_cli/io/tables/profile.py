@@ -17,6 +17,7 @@ _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"
 _DAY = "|".join(
     (
         r"(?:19|20)\d\d\s*[-/.年]\s*\d\d?\s*[-/.月]\s*\d\d?日?",
+        r"(?:19|20)\d\d[01]\d[0-3]\d(?=T\d)",
         r"\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)",
         rf"(?:\d{{4}}|\d\d?(?:st|nd|rd|th)?)[-/. ]{_MONTH},?[-/. ]\d{{2,4}}",
         rf"{_MONTH} +\d\d?(?:st|nd|rd|th)?,? (?=\d)",

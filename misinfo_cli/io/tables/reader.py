@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import batched, chain
+from itertools import batched, chain, islice
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,11 @@ from misinfo_cli.io.files.unpacking import find_sources, is_spreadsheet
 from misinfo_cli.io.tables import delimited, records
 from misinfo_cli.io.tables.columns import find_column
 from misinfo_cli.io.tables.dialects import MAX_CELL
-from misinfo_cli.io.tables.header import BATCH_ROWS, Header, RepeatedHeaders, distinct
+from misinfo_cli.io.tables.header import BATCH_ROWS, distinct
 from misinfo_cli.io.tables.profile import word_count
-from misinfo_cli.io.tables.records import cell, unwrap
-from misinfo_cli.io.tables.sheets import sheet_rows
+from misinfo_cli.io.tables.records import cell
+from misinfo_cli.io.tables.sheets import read_sheets, sheet_frames
+from misinfo_cli.io.tables.unwrapping import Json, Unwrapper
 from misinfo_cli.io.tables.values import parse_flags
 
 MAX_FIELDS = 2_000
@@ -32,8 +33,8 @@ _FILE_NAME = re.compile(
     r"(?i)\.(?:[ct]sv|txt|\w*json\w?|js|parquet|xls\w?|ods|xml|zip|tar|gz|zst)$"
 )
 
-#: Turns a JSON value into the records that it holds.
-Adapter = Callable[[Any], Iterable[dict[str, Any]]]
+#: Turns a JSON object into the records that it holds, given the function that does so by default.
+Adapter = Callable[[Json, Callable[[Json], list[Json]]], Iterable[Json]]
 
 #: A row, by its columns' names.
 Record = dict[str, str]
@@ -62,7 +63,9 @@ def _are_texts(items: list[Any]) -> bool:
     )
 
 
-def read_table(source: Source | Inputs, expect: Collection[str] = ()) -> pd.DataFrame:
+def read_table(
+    source: Source | Inputs, expect: Collection[str] = (), adapt: Adapter | None = None
+) -> pd.DataFrame:
     """A whole table. `expect` lists likely column names, which tell the header from a title.
 
     A folder, an archive or a list gives its files' rows one after another.
@@ -73,7 +76,7 @@ def read_table(source: Source | Inputs, expect: Collection[str] = ()) -> pd.Data
             batches.append(frame_cells(item))
         else:
             for each in [item] if isinstance(item, Source) else find_sources(item):
-                batches += read_batches(each, expect)
+                batches += read_batches(each, expect, adapt)
     if not batches:
         raise InputError(f"{source} holds no data files.")
     return pd.concat(batches).fillna("")
@@ -90,11 +93,9 @@ def read_batches(
     if source.head(4) == b"PAR1":
         yield from (_check_cells(frame, source.name) for frame in _parquet(source))
     elif is_spreadsheet(source):
-        rows = sheet_rows(source, expect)
-        header = Header.among(rows, source.name, expect, absent=options.no_header)
-        yield from map(RepeatedHeaders(header), header.frames(rows[header.line :]))
+        yield from sheet_frames(source, expect, options.no_header)
     elif is_json(source):
-        frames = record_frames(json_records(source, adapt or unwrap), source.name)
+        frames = record_frames(json_records(source, adapt), source.name)
         yield from (_check_cells(frame, source.name) for frame in frames)
     else:
         yield from delimited.read_frames(source, expect, options)
@@ -136,7 +137,8 @@ def list_items(source: Source, headers: Collection[str], where: str | None = Non
             table[column][parse_flags(table[flags]).to_numpy()] if flags else table[column]
         ).tolist()
     if is_spreadsheet(source):
-        return [next(filter(str.strip, cells), "") for _, cells in sheet_rows(source, ())]
+        rows = chain.from_iterable(read_sheets(source).values())
+        return [next(filter(str.strip, cells), "") for _, cells in rows]
     if not plain_text:
         return table.iloc[:, 0].tolist()
     with source.text() as text:
@@ -151,19 +153,35 @@ def list_items(source: Source, headers: Collection[str], where: str | None = Non
     ]
 
 
-def json_records(source: Source, adapt: Adapter) -> Iterator[tuple[int, Record]]:
-    """Each record of a JSON file as cells, with the line on which it starts."""
-    for line, value in records.read_values(source.chunks(1 << 20), source.name):
+def json_records(
+    source: Source, adapt: Adapter | None = None, shared: Unwrapper | None = None
+) -> Iterator[tuple[int, Record]]:
+    """Each record of a JSON file as cells, with the line on which it starts.
+
+    Many files may have a `shared` unwrapper, so that what they pass over is reported once.
+    """
+    unwrapper = shared or Unwrapper()
+    unwrapper.sheets, unwrapper.where = source.sheets, source.name
+    values = records.read_values(source.chunks(1 << 20), source.name)
+    first = list(islice(values, 2))
+
+    def unwrap(inner: Json) -> list[Json]:
+        return unwrapper(inner, alone=len(first) == 1 and inner is first[0][1])
+
+    for line, value in chain(first, values):
         value = {"text": value} if isinstance(value, str) else value
         if not isinstance(value, dict):
             raise InputError(f"{source.name}, line {line}: expected a JSON object.")
         try:
-            yield from ((line, records.flatten(record)) for record in adapt(value))
+            found = adapt(value, unwrap) if adapt else unwrap(value)
+            yield from ((line, records.flatten(record)) for record in found)
         except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
             raise InputError(
                 f"{source.name}, line {line}: a record is not as its format should be "
                 f"({type(error).__name__}: {str(error)[:80]})."
             ) from error
+    if not shared:
+        unwrapper.report()
 
 
 def record_frames(rows: Iterable[tuple[Any, Record]], where: str) -> Iterator[pd.DataFrame]:

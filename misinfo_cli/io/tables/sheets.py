@@ -3,28 +3,78 @@
 import logging
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date
-from itertools import chain
+from itertools import islice
 from typing import IO, Any
 
+import pandas as pd
+
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import first_few
 from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import check_expansion
-from misinfo_cli.io.tables.columns import find_column
-from misinfo_cli.io.tables.dialects import HEADER_SEARCH, Row
+from misinfo_cli.io.tables.columns import plain
+from misinfo_cli.io.tables.dialects import Row, is_filled
+from misinfo_cli.io.tables.header import BATCH_ROWS, Header, RepeatedHeaders, distinct
+from misinfo_cli.io.tables.parts import (
+    SHEET,
+    Shape,
+    are_alike,
+    has_main_column,
+    likeliest,
+    named_among,
+    say_unread,
+)
 from misinfo_cli.io.tables.records import cell
 
 log = logging.getLogger(__name__)
 
 MAX_SHEET_CELLS = 50_000_000
 
+#: Enough rows to find a sheet's header.
+_SAMPLE = 1_000
 _TEXT_DATE = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.](?:\d{4}|\d\d)\b")
 
 
-def sheet_rows(source: Source, expect: Collection[str]) -> list[Row]:
-    """The rows of the sheet that has the likeliest of `expect`, or else of the first with any."""
-    from python_calamine import CalamineError, CalamineWorkbook
+def sheet_frames(
+    source: Source, expect: Collection[str], no_header: bool
+) -> Iterator[pd.DataFrame]:
+    """The rows of the likeliest sheet and of those like it. `SHEET` tells several apart."""
+    sheets = read_sheets(source)
+    if len(sheets) < 2:
+        name, rows = next(iter(sheets.items()), ("", []))
+        return _frames(Header.among(rows, source.name, expect, absent=no_header), rows)
+    headers = {
+        name: Header.among(
+            list(islice(filter(is_filled, rows), _SAMPLE)),
+            f"{source.name}, sheet {name!r}",
+            expect,
+            absent=no_header,
+        )
+        for name, rows in sheets.items()
+    }
+    shapes = {
+        name: Shape(header.columns, sum(map(is_filled, sheets[name][header.line :])))
+        for name, header in headers.items()
+    }
+    best = shapes[likeliest(shapes, expect)]
+    belongs = has_main_column if source.sheets else are_alike
+    chosen = [name for name, shape in shapes.items() if belongs(shape, best, expect)]
+    say_unread(source.name, "sheets", {n: shapes[n].rows for n in shapes if n not in chosen})
+    tables = {}
+    for name in chosen:
+        header = Header.among(sheets[name], headers[name].where, expect, absent=no_header)
+        tables[name] = pd.concat(_frames(header, sheets[name]))
+    if len(tables) > 1:
+        log.info(f"{source.name}: read the sheets {first_few(chosen)}.")
+    table = _one_table(tables) if len(tables) > 1 else tables[chosen[0]]
+    return (table[row : row + BATCH_ROWS] for row in range(0, max(1, len(table)), BATCH_ROWS))
+
+
+def read_sheets(source: Source) -> dict[str, list[Row]]:
+    """The rows of the sheets that `source.sheets` names, or else of all that show anything."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     with source.open() as stream:
         if zipfile.is_zipfile(stream):
@@ -32,24 +82,41 @@ def sheet_rows(source: Source, expect: Collection[str]) -> list[Row]:
         stream.seek(0)
         try:
             book = CalamineWorkbook.from_filelike(stream)
-            sheets = [
-                book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
-                for name in book.sheet_names
-            ]
+            wanted = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            if source.sheets and len(book.sheet_names) > 1:
+                wanted = named_among(book.sheet_names, source.sheets, source.name)
+            elif hidden := [name for name in book.sheet_names if name not in wanted]:
+                log.info(f"{source.name}: did not read the hidden sheets {first_few(hidden)}.")
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+                for name in wanted
+            }
         except BaseException as error:
             # Rust's panics come as an exception whose class can't be imported.
             if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
                 raise
             raise InputError(f"{source.name} is not a sound spreadsheet ({error}).") from error
+    found = {}
+    for name, sheet in sheets.items():
+        _unswap_dates(sheet, source.name)
+        found[name] = [(number, list(map(cell, cells))) for number, cells in enumerate(sheet, 1)]
+    return {name: rows for name, rows in found.items() if any(map(is_filled, rows))}
 
-    def fit(sheet: list[list[Any]]) -> tuple[list[bool], bool]:
-        head = [str(value) for value in chain.from_iterable(sheet[:HEADER_SEARCH])]
-        known = [title for title in head if len(title) < 80]
-        return [bool(find_column(known, [name])) for name in expect], bool(sheet)
 
-    best = max(sheets, key=fit, default=[]) if len(sheets) != 1 else sheets[0]
-    _unswap_dates(best, source.name)
-    return [(number, list(map(cell, cells))) for number, cells in enumerate(best, 1)]
+def _frames(header: Header, rows: list[Row]) -> Iterator[pd.DataFrame]:
+    return map(RepeatedHeaders(header), header.frames(rows[header.line :]))
+
+
+def _one_table(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The sheets one under another, with each column spelled as it was first."""
+    spellings: dict[str, str] = {}
+    parts = []
+    for name, table in tables.items():
+        titles = distinct([spellings.setdefault(plain(title) or title, title) for title in table])
+        titles = [f"source_{SHEET}" if title == SHEET else title for title in titles]
+        lines = [f"{line} of the sheet {name!r}" for line in table.index]
+        parts.append(table.set_axis(titles, axis=1).set_axis(lines).assign(**{SHEET: name}))
+    return pd.concat(parts).fillna("")
 
 
 def _unswap_dates(sheet: list[list[Any]], where: str) -> None:

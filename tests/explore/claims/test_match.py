@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from misinfo_cli.core.cluster import connected
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.explore.claims import index, match, matcher, search, totals
+from misinfo_cli.explore.claims.reading import read_claims
 from misinfo_cli.networks.encoders import hub
 from tests.tiny_models import tiny_encoder
 
@@ -200,3 +202,21 @@ def test_the_real_encoders_tell_a_claim_from_its_topic():
     ]
     table = match(pd.DataFrame({"text": texts}), claims)
     assert table["claim_id"].where(table["matched"], "").tolist() == ["1", "2", "", ""]
+
+
+def test_a_claims_own_ids_and_names_stay_apart(misinfo, save, encoded, posts, claims):
+    named = claims.assign(claim_id=["sky", "sky_low", "sky_high"])
+    options = "posts", "match", save(posts), "--claims", save(named, "c.csv")
+    assert list(misinfo(*options).table)[-2:] == ["source_id", "verdict"]
+    shown = misinfo(*options, "--by", "user", "--format", "md")
+    assert shown.out.startswith("| user | sky | sky_low | sky_high |")
+
+
+def test_a_first_page_of_claims_says_so_and_a_review_is_not_its_claim(tmp_path, caplog):
+    review = {"@type": "ClaimReview", "text": "We checked", "itemReviewed": {"text": "Salt cures"}}
+    (tmp_path / "1.json").write_text(json.dumps({"claims": [review], "nextPageToken": "x"}))
+    assert read_claims(tmp_path).table["claim"].tolist() == ["Salt cures"]
+    assert "lacks the last page" in caplog.text
+    caplog.clear()
+    (tmp_path / "2.json").write_text(json.dumps({"claims": ["Rain is fake"]}))
+    assert len(read_claims(tmp_path).table) == 2 and not caplog.text

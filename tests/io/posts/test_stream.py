@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from misinfo_cli import api
-from misinfo_cli.io.posts.duplicates import TWO_LABELS
+from misinfo_cli.io.labels.join import TWO_LABELS
 from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.studies.synthetic import event_posts
 from tests.tiny_models import tiny_encoder

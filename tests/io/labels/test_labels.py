@@ -5,7 +5,8 @@ import pytest
 
 from misinfo_cli.io.exports import pan
 from misinfo_cli.io.labels.agreement import krippendorff_alpha
-from misinfo_cli.io.labels.reader import read_labelled, tidy
+from misinfo_cli.io.labels.reader import read_labelled
+from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.posts.batches import Batch
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.table import read_posts, read_truth, to_posts
@@ -120,7 +121,7 @@ def test_coders_sheets_are_pooled_by_majority(misinfo, tmp_path):
     assert table["label"].tolist() == ["y", "", "", "y"]
     assert table["chosen"].tolist() == ["random", "unsure", "", "unsure"]
     assert "alpha is -0.20" in result.err
-    assert "2: x 1, y 1" in result.err
+    assert "They differ on 2, with 1 tie left unlabelled." in result.err
 
 
 def test_alpha_of_krippendorffs_own_example():
