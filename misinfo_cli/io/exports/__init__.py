@@ -16,6 +16,7 @@ from misinfo_cli.io.tables.records import ASSIGNED
 JSON_FORMATS: dict[Callable[[Record, Context], Iterable[Record]], tuple[str, ...]] = {
     twitter.archive: (ASSIGNED,),
     labelling.label_studio: ("data annotations", "data completions"),
+    labelling.old_doccano: ("annotations annotation_approver",),
     labelling.prodigy: ("answer _input_hash", "answer _task_hash", "answer _view_id"),
     twitter.zeeschuimer: (
         "source_platform data/rest_id",
@@ -71,6 +72,7 @@ TABLE_FORMATS: dict[Callable[[pd.DataFrame], pd.DataFrame], tuple[str, ...]] = {
     twitter.rtweet_csv: ("status_id screen_name text is_retweet",),
     twitter.academictwitter_csv: ("text sourcetweet_type sourcetweet_text",),
     twitter.twint_csv: ("date time timezone username tweet",),
+    labelling.old_doccano_csv: ("annotation_approver label user",),
     bluesky.minet_csv: ("uri user_did text repost_by_user_did",),
     meta.crowdtangle_csv: ("User_Name Post_Created URL", "User_Name Followers_at_Posting URL"),
 }

@@ -1,11 +1,13 @@
 """Labelling tools: Label Studio's tasks and Prodigy's answers, as a row for each coder's label.
 
-doccano's exports, and Label Studio's CSV and JSON-MIN, are plain tables already.
+Today's exports of doccano, and Label Studio's CSV and JSON-MIN, are plain tables already.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
+
+import pandas as pd
 
 from misinfo_cli.io.exports.post import Context, Record, dig
 from misinfo_cli.io.tables import names
@@ -35,6 +37,21 @@ def label_studio(task: Record, context: Context) -> Iterator[Record]:
                 answers[result["from_name"]] += answer if isinstance(answer, list) else [answer]
         coder = dig(annotation, "completed_by", "email") or annotation.get("completed_by")
         yield data | {"annotator": coder} | {_ANSWER + n: each for n, each in answers.items()}
+
+
+def old_doccano(example: Record, context: Context) -> Iterator[Record]:
+    """Early versions of doccano list each user's labels, and give a label as its number."""
+    by_user: defaultdict[Any, list[Any]] = defaultdict(list)
+    for annotation in example["annotations"]:
+        by_user[annotation.get("user")].append(annotation.get("label"))
+    data = {key: item for key, item in example.items() if not key.startswith("annotation")}
+    for coder, labels in by_user.items() or [(None, [])]:
+        yield data | {"label": labels, "annotator": coder}
+
+
+def old_doccano_csv(cells: pd.DataFrame) -> pd.DataFrame:
+    """Its `user` is the coder, and not the post's author."""
+    return cells.drop(columns="annotation_approver").rename(columns={"user": "annotator"})
 
 
 def prodigy(task: Record, context: Context) -> Iterator[Record]:

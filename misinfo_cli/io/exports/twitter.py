@@ -32,7 +32,7 @@ def v1(tweet: Record, context: Context) -> Iterator[Record]:
         text,
         lang=tweet.get("lang"),
         is_repost=bool(original) or text.startswith("RT @"),
-        hashtags=[tag["text"] for tag in (whole.get("entities") or {}).get("hashtags") or []],
+        hashtags=_hashtags(whole, "text"),
         handle=user.get("screen_name") or tweet.get("screen_name"),
         likes=(original or tweet).get("favorite_count"),
         reposts=tweet.get("retweet_count"),
@@ -80,7 +80,7 @@ def v2(tweet: Record, context: Context) -> Iterator[Record]:
         text,
         lang=tweet.get("lang"),
         is_repost=bool(original) or text.startswith("RT @"),
-        hashtags=[tag["tag"] for tag in (whole.get("entities") or {}).get("hashtags") or []],
+        hashtags=_hashtags(whole, "tag"),
         handle=author.get("username"),
         likes=counts.get("like_count"),
         reposts=counts.get("retweet_count", counts.get("repost_count")),
@@ -220,6 +220,10 @@ _ORIGINALS = ("retweeted_status.full_text", "retweeted_status.extended_tweet.ful
 
 def _cited(tweet: Record) -> list[Record]:
     return tweet.get("referenced_tweets") or tweet.get("referenced_posts") or []
+
+
+def _hashtags(tweet: Record, key: str) -> list[str]:
+    return list(filter(None, (dig(tag, key) for tag in dig(tweet, "entities", "hashtags") or [])))
 
 
 def _links(tweet: Record) -> list[str | None]:

@@ -11,7 +11,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.options import ColumnName, Inputs, Names, as_names
 from misinfo_cli.io import exports
 from misinfo_cli.io.exports import pan
-from misinfo_cli.io.exports.labelling import lone_answer
+from misinfo_cli.io.exports.labelling import lone_answer, old_doccano_csv
 from misinfo_cli.io.files.unpacking import find_sources, is_spreadsheet
 from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.tables import names
@@ -62,6 +62,8 @@ def label_tables(
         for source in find_sources(item, sheet):
             if not corpus.take(source):
                 table = read_table(source, (*wanted, *names.CODER, *_KEYS), adapt)
+                if exports.table_format(table.columns) is old_doccano_csv:
+                    table = old_doccano_csv(table)
                 if not (is_json(source) or is_spreadsheet(source)):
                     table = table.rename(columns={SHEET: f"source_{SHEET}"})
                 tables.append((source.name, _with_label(table, column, usual, source.name)))

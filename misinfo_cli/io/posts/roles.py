@@ -132,6 +132,10 @@ class _Finder:
         body = body or self._unnamed_text()
         titles = self._own_prose(titles=True)
         title = min(titles, key=lambda column: (column.depth, len(column.words)), default=None)
+        if body is None and title and title.unique < 0.2:
+            # A title that many rows share is their thread's, if anything else has sentences.
+            prose = [each for each in self._free.values() if each.kind == "prose"]
+            self._sole("text", [*(each for each in prose if each.unique > 0.5), title])
         if body is None and (title or self._doubts):
             self._guessed = not named
             return [title] if title and not self._doubts else []

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
+from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.io.tables.columns import plain
-from misinfo_cli.io.tables.dialects import Row, find_header, is_data, is_filled
+from misinfo_cli.io.tables.dialects import HEADER_SEARCH, Row, find_header, is_data, is_filled
 from misinfo_cli.io.tables.formulas import unescaped
+from misinfo_cli.io.tables.profile import kind_of
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +64,9 @@ class Header:
             body = [row for number, row in rows if number > line]
         elif _has_row_names(cells, body):
             cells = ["", *cells]
+        if any(cells) and (more := _subheaders(body)):
+            line = [number for number, _ in rows if number > line][more - 1]
+            log.info(f"{where}: took {counted(more, 'row')} under the header for part of it.")
         names = distinct(unescaped(pa.chunked_array([cells])).to_pylist() if is_csv else cells)
         padding = frozenset(
             name
@@ -100,10 +105,10 @@ class Header:
         if len(empty):
             kept = np.delete(np.arange(len(table)), empty)
             table, lines = table.take(kept), lines[kept]
-        for name in sorted(self.padding):
-            if not (blank := _is_blank(table[name])).all():
-                line = lines[blank.argmin()]
-                log.warning(f"{self.where}, line {line}: left out a column that has no name.")
+        filled = [~_is_blank(table[name]) for name in self.padding]
+        if filled and len(spilled := lines[np.any(filled, axis=0)]):
+            listed = first_few(list(map(str, spilled)))
+            log.warning(f"{self.where}, line {listed}: left out cells whose column has no name.")
         table = table.select(self.columns)
         if self.is_csv:
             table = pa.table(list(map(unescaped, table.columns)), table.column_names)
@@ -119,6 +124,24 @@ def distinct(titles: Sequence[str]) -> list[str]:
             name += f"_{number}"
         names[name] = None
     return list(names)
+
+
+def _subheaders(body: Sequence[Sequence[str]]) -> int:
+    """How many rows under a header describe the columns, as Qualtrics' and Orange's do.
+
+    They have words where the rows below have numbers or dates, in two columns or more.
+    """
+    typed = ("number", "date")
+    top = list(takewhile(lambda row: not set(map(kind_of, row)) & set(typed), body[:4]))
+    below = body[len(top) : HEADER_SEARCH]
+    if not 0 < len(top) < 4 or len(below) < 5:
+        return 0
+    belied = [
+        first
+        for first, *cells in zip(top[0], *below, strict=False)
+        if kind_of(first) != "blank" and all(kind_of(cell) in typed for cell in cells)
+    ]
+    return len(top) if len(belied) > 1 else 0
 
 
 def _has_row_names(cells: Sequence[str], body: Sequence[Sequence[str]]) -> bool:

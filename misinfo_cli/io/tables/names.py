@@ -66,7 +66,7 @@ SUMMARY_WORDS = _words("description desc summary abstract")
 TITLE_WORDS = _words("title headline titulo título titre titel titolo заголовок 标题")
 AUTHOR_WORDS = _words(
     "user username userid uid author account owner channel page sender poster creator speaker "
-    "originator writer commenter "
+    "originator writer commenter member "
     "uploader profile participant screen screenname handle nickname nick from by actor "
     "usuario autor auteur autore utente utilisateur nutzer benutzer автор 用户 用户名 用户昵称 作者"
 )

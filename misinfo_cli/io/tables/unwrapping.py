@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from misinfo_cli.io.tables import names
-from misinfo_cli.io.tables.columns import plain
+from misinfo_cli.io.tables.columns import find_column, plain
 from misinfo_cli.io.tables.parts import SHEET, Shape, are_alike, named_among, say_unread
 from misinfo_cli.io.tables.profile import kind_of
 
@@ -17,6 +17,7 @@ _WRAPPERS = ("data", "records", "results", "rows", "items", "posts", "tweets", "
 #: A field that makes its object a record. A wrapper's `message` or `comment` is about the reply.
 _TEXT_FIELDS = frozenset(map(plain, (*names.TEXT, *names.CLAIM)))
 _SURE_TEXT_FIELDS = _TEXT_FIELDS - {"message", "comment"}
+_INHERITED = frozenset(map(plain, (*names.USER, *names.LABEL)))
 _DEPTH, _SAMPLE = 3, 20
 
 
@@ -39,7 +40,10 @@ class Unwrapper:
             if name not in chosen and _has_text(records[0], _TEXT_FIELDS):
                 self._unread[name] += len(records)
         if chosen:
-            return _joined({name: lists.get(name, []) for name in chosen})
+            records = _joined({name: lists.get(name, []) for name in chosen})
+            # An author's object may hold their posts, which don't name the author again.
+            owner = {key: item for key, item in _scalars(value).items() if plain(key) in _INHERITED}
+            return [owner | record for record in records] if owner else records
         return [value] if _has_text(value, _SURE_TEXT_FIELDS) else _by_layout(value)
 
     def report(self) -> None:
@@ -98,7 +102,17 @@ def _by_layout(value: Json) -> list[Json]:
     lengths = {len(each) if isinstance(each, list) else 0 for each in inner}
     if len(lengths) == 1 and 0 not in lengths and not any(map(_is_records, inner)):
         return [dict(zip(value, row, strict=True)) for row in zip(*inner, strict=True)]
-    return [value]
+    return _listed_texts(value)
+
+
+def _listed_texts(value: Json) -> list[Json]:
+    """A record for each of an object's sentences, if it has none but in one list of them."""
+    lists = [key for key, item in value.items() if _are_sentences(item)]
+    if len(lists) != 1 or _has_text(value, _TEXT_FIELDS) or _sentences(value, lists=False):
+        return [value]
+    if "id" in value or find_column(lists, names.LABEL):
+        return [value]
+    return [_scalars(value) | {lists[0]: text} for text in value[lists[0]]]
 
 
 def _keyed_texts(value: Json) -> list[Json]:
@@ -121,6 +135,15 @@ def _lists(value: Json, prefix: str = "") -> Iterator[tuple[str, list[Json]]]:
             yield from _lists(inner, f"{prefix}{key}.")
         elif inner and _is_records(inner):
             yield prefix + key, inner
+
+
+def _scalars(value: Json) -> Json:
+    return {key: item for key, item in value.items() if not isinstance(item, dict | list)}
+
+
+def _are_sentences(value: Any) -> bool:
+    texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return texts and 2 * _sentences(value[:_SAMPLE]) > len(value[:_SAMPLE])
 
 
 def _shape(records: list[Json]) -> Shape:

@@ -255,3 +255,11 @@ def test_alphas_interval_covers(units, share, right):
         low, high = alpha_interval(pd.DataFrame({"a": positives, "b": 2 - positives}))
         covered.append(low <= alpha <= high)
     assert 0.91 <= np.mean(covered) <= 0.99
+
+
+def test_early_doccano_names_its_coder_user(lines, save):
+    rows = pd.DataFrame({"annotation_approver": None, "id": range(7, 11), "text": TEXTS})
+    table = save(rows.assign(label=[15, 17] * 2, user=1))
+    records = rows.assign(annotations=[[{"label": n, "user": 1}] for n in [15, 17] * 2])
+    assert labels(table) == labels(lines(records.to_dict("records"))) == "15 17 15 17"
+    assert set(api.convert_posts(table)["user"]) == {""}

@@ -117,3 +117,17 @@ def test_bare_quotes_inside_a_cell(convert):
     result = convert('id;text;user\n1;"She said "no", and left";gull\n2;"A ""fine""\nday";tern\n')
     assert result.table["text"].tolist() == ['She said "no", and left', 'A "fine"\nday']
     assert convert('id,text,user\n1,"She said "no", and left",gull\n').code == 2
+
+
+def test_rows_that_describe_the_columns_are_no_posts(convert):
+    rows = "".join(f"2021-03-01,{n},{text}\n" for n, text in enumerate(SENTENCES[:9]))
+    result = convert(
+        "date,likes,text\nStart Date,How many liked it,What did it say\n,,meta\n" + rows
+    )
+    assert result.table["text"].tolist() == SENTENCES[:9]
+    assert len(convert("date,likes,text\nunknown,,What did it say\n" + rows).table) == 10
+
+
+def test_a_threads_title_is_not_the_text_of_its_rows(convert):
+    table = pd.DataFrame({"Title": SENTENCES[0], "Quote": SENTENCES})
+    assert "could be 'Quote' or 'Title'" in convert(table.to_csv(index=False)).err

@@ -141,3 +141,14 @@ def test_a_claim_keeps_its_place_beside_its_evidence(saved):
     evidence = [{"evidence": f"The harbour office says so on page {n}"} for n in range(6)]
     path = saved(*({"claim": text, "evidences": evidence} for text in posts(1, 2)["text"]))
     assert read_claims(path).table["claim"].tolist() == posts(1, 2)["text"].tolist()
+
+
+@pytest.mark.parametrize("as_objects", [False, True])
+def test_an_authors_list_of_posts_keeps_the_author(saved, as_objects):
+    def author(name, label, *ids):
+        texts = posts(*ids)[["text"]].to_dict("records") if as_objects else [*posts(*ids)["text"]]
+        return {"user": name, "label": label, "tweets": texts}
+
+    table = read(saved(author("gull", "x", 1, 2), author("tern", "y", 3)))
+    assert table[["user", "label"]].to_numpy().tolist() == [["gull", "x"]] * 2 + [["tern", "y"]]
+    assert table["text"].tolist() == posts(1, 2, 3)["text"].tolist()
