@@ -30,6 +30,7 @@ _LABEL_HINT = "label|class|categ|verdict|rating|fake|true|truth|veracity|rumou?r
 
 #: The column that marks the labels of a sheet that overrules the coders.
 FINAL = "@final"
+_NOT_LABELS = ("id", "note", "notes", "comment", "comments", "confidence", "time", "date", "name")
 _STUDIO_OWN = ("annotation_id", "annotator", "created_at", "updated_at", "lead_time", "agreement")
 _KEYS = (*names.POST_ID, *names.USER)
 
@@ -96,7 +97,9 @@ def _with_label(
         name = name or _only_answer(table, where)
     if not name:
         error = no_column(table.columns, str(column or usual[0]), where, "`label_column=`")
-        raise InputError(f"{error} {likely_labels(table)}".strip())
+        hint = likely_labels(table)
+        hint += ' For a column for each coder, give `label_column="A,B"`.' * (" or " in hint)
+        raise InputError(f"{error} {hint}".strip())
     return table.assign(label=table[name])
 
 
@@ -106,12 +109,14 @@ def _coder_columns(table: pd.DataFrame) -> list[str]:
     Flags called `label_fake` and `label_health` are more likely two questions than two coders.
     """
     found = {}
-    for name, values in _few_valued(table).items():
-        column, labels = Column(name, table), set(map(str.lower, values))
-        numbered = re.search(r"\d|[\W_][a-z]$", name, re.IGNORECASE)
-        is_flags = labels <= {"0", "1", "true", "false", "yes", "no"}
+    for name in table.columns:
+        column = Column(name, table[:5000])
         named = column.has(names.CODER_WORDS) and not find_column([name], names.CODER)
-        if named or (column.has(names.LABEL) and (numbered or not is_flags)):
+        if not (named or column.has(names.LABEL)) or column.has(_NOT_LABELS) or not column.values:
+            continue
+        labels = set(tidy(pd.Series(column.values, dtype="str")).str.lower())
+        numbered = re.search(r"\d|[\W_][a-z]$", name, re.IGNORECASE)
+        if named or numbered or not labels <= {"0", "1", "true", "false", "yes", "no"}:
             found[name] = labels
     widest = max(found.values(), key=len, default=set())
     alike = all(2 * len(labels & widest) > len(labels) for labels in found.values())

@@ -166,7 +166,7 @@ def _joined(parts: tuple[str, ...]) -> str:
 
 
 def _opens(body: str, title: str) -> bool:
-    return body.startswith(title) or body.lstrip("#*=【“\"' ").startswith(title)
+    return body.startswith(title) or body.lstrip("#* ").startswith(title)
 
 
 def _reposts(cells: pd.DataFrame, texts: pd.Series) -> pd.Series:
