@@ -14,12 +14,14 @@ from misinfo_cli.core.options import Day, Names, PathLike, Report, as_names
 from misinfo_cli.hatecrime import findings
 from misinfo_cli.hatecrime.crimes.series import Crimes, Grouping
 from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs
-from misinfo_cli.hatecrime.forecasting.forecast import Forecast
-from misinfo_cli.hatecrime.forecasting.models import Comparison
-from misinfo_cli.hatecrime.inference.events import WEEKS_AFTER, Event
 from misinfo_cli.hatecrime.inputs import Data, items
-from misinfo_cli.hatecrime.links import Links
-from misinfo_cli.hatecrime.options import CrimeOptions, LinkTest, SeriesOptions, Training
+from misinfo_cli.hatecrime.options import (
+    WEEKS_AFTER,
+    CrimeOptions,
+    LinkTest,
+    SeriesOptions,
+    Training,
+)
 from misinfo_cli.hatecrime.steps import Step
 from misinfo_cli.hatecrime.trends.regions import parse_geos
 from misinfo_cli.hatecrime.trends.searches import Searches, require_fresh
@@ -59,7 +61,7 @@ def crime_links(
     *,
     report: Report = None,
     **options: Unpack[CrimeOptions],
-) -> Links:
+) -> hatecrime.Links:
     """Test each term's searches against crime at each lag: see `.table`."""
     test, training = test or LinkTest(), training or Training()
     chosen, shared = hatecrime.read_crimes(crimes, **options), _for_searches(options)
@@ -83,7 +85,7 @@ def crime_event(
     exclude: Names = (),
     report: Report = None,
     **options: Unpack[CrimeOptions],
-) -> Event:
+) -> hatecrime.Event:
     """Test whether crime changed after a day: see `.table`."""
     chosen = hatecrime.read_crimes(crimes, **options)
     result = hatecrime.event_test(chosen, day, weeks=weeks, exclude=as_names(exclude))
@@ -104,7 +106,7 @@ def crime_forecast(
     geo: str | None = None,
     report: Report = None,
     **options: Unpack[CrimeOptions],
-) -> Forecast:
+) -> hatecrime.Forecast:
     """Forecast the weeks after the data, with a backtest: see `.table`."""
     chosen, searched, inputs = hatecrime.read_crimes(crimes, **options), None, items(crimes)
     if searches is not None:
@@ -128,7 +130,7 @@ def crime_models(
     week_start: str | None = None,
     report: Report = None,
     **options: Unpack[CrimeOptions],
-) -> Comparison:
+) -> hatecrime.Comparison:
     """Compare the paper's forecasters with two plain means: see `.table`."""
     chosen, training = hatecrime.read_crimes(crimes, **options), training or Training()
     comparison = hatecrime.compare_models(chosen, protocol, training, week_start=week_start)
@@ -177,7 +179,7 @@ def _for_searches(options: CrimeOptions) -> SeriesOptions:
 
 def _in_one_place(
     crimes: Crimes, files: Data, test: LinkTest, training: Training, shared: SeriesOptions
-) -> Links:
+) -> hatecrime.Links:
     read = partial(hatecrime.read_searches, step=test.step, prefer=crimes.region, **shared)
     searches = read(files, geo=test.geo)
     if test.protocol == "paper":
@@ -197,7 +199,7 @@ def _in_one_place(
 
 def _in_a_panel(
     crimes: Crimes, files: Data, test: LinkTest, training: Training, shared: SeriesOptions
-) -> Links:
+) -> hatecrime.Links:
     read = partial(hatecrime.read_regional_searches, step=test.step, **shared)
     return hatecrime.panel_test(
         crimes,

@@ -20,7 +20,6 @@ from misinfo_cli.core.options import (
     given_options,
 )
 from misinfo_cli.core.wording import strings
-from misinfo_cli.explore.claims.reading import ClaimsInput
 from misinfo_cli.explore.hashtag_filter import (
     HONG_KONG_SEEDS,
     Filtered,
@@ -28,7 +27,7 @@ from misinfo_cli.explore.hashtag_filter import (
     given_hashtags,
 )
 from misinfo_cli.explore.inspection import Inspection, inspect_posts
-from misinfo_cli.explore.options import HASHTAG_THRESHOLD, FilterOptions, MatchOptions
+from misinfo_cli.explore.options import HASHTAG_THRESHOLD, ClaimsInput, FilterOptions, MatchOptions
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.selection import Selection, read_users
 from misinfo_cli.io.posts.stream import PostStream

@@ -86,6 +86,7 @@ def _flatten(parameter: inspect.Parameter) -> list[inspect.Parameter]:
     return [parameter.replace(kind=_KEYWORD)]
 
 
+@functools.cache
 def _fields(kind: Any) -> list[inspect.Parameter]:
     """A `TypedDict`'s own fields come before those that it inherits."""
     if is_typeddict(kind):

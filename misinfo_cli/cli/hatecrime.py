@@ -15,6 +15,7 @@ from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.options import OUTPUT, Day, Flag
 from misinfo_cli.hatecrime.options import (
     METHOD,
+    WEEKS_AFTER,
     CrimeOptions,
     Exclude,
     Geo,
@@ -100,7 +101,7 @@ def event(
     options: CrimeOptions,
     out: Output,
     report: Reporting,
-    weeks: Annotated[int, Flag(METHOD, "N", "The weeks after the date to count.")] = 26,
+    weeks: Annotated[int, Flag(METHOD, "N", "The weeks after the date to count.")] = WEEKS_AFTER,
     exclude: Exclude = (),
 ) -> None:
     """Test whether crime changed after a date.

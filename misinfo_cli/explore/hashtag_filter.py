@@ -28,7 +28,7 @@ from misinfo_cli.io import exports
 from misinfo_cli.io.files.scratch import Spool, Ticket
 from misinfo_cli.io.posts.batches import Batch, read_cells, roles_of
 from misinfo_cli.io.posts.conversion import post_texts
-from misinfo_cli.io.posts.duplicates import Duplicates
+from misinfo_cli.io.posts.duplicates import SAME_POST, Duplicates
 from misinfo_cli.io.posts.hashtags import listed_tags, lists_tags, tag_keys, written_tags
 from misinfo_cli.io.posts.reading import Reading
 from misinfo_cli.io.posts.selection import Selection
@@ -177,9 +177,8 @@ class HashtagFilter:
         seeded = tags.carrying(_array(self._seeds))
         self._with_seed.update(tags.counts_in(seeded))
         if len(seeded) and (roles := roles_of(batch, reading)).id:
-            parsed = replace(batch, cells=unpack(cells.take(tagged[seeded])))
-            ids = exports.adapt_table(parsed.cells)[roles.id].str.strip()
-            posts = pd.DataFrame({"id": ids.array, "text": post_texts(parsed, roles).array})
+            parsed = exports.adapt_table(unpack(cells.take(tagged[seeded])))
+            posts = parsed[[roles.id, roles.text[-1]]].set_axis(SAME_POST, axis=1)
             repeated = duplicates.find(posts) & ~posts["id"].isin(MISSING).to_numpy()
             self._repeated.update(tags.counts_in(seeded[repeated]))
         self._posts.update(read=len(cells), tagged=len(tagged), seeded=len(seeded))

@@ -16,7 +16,6 @@ from misinfo_cli.io.labels.spelling import is_damaged
 from misinfo_cli.io.posts.duplicates import DUPLICATE
 from misinfo_cli.io.posts.stream import PostStream
 from misinfo_cli.io.tables.header import BATCH_ROWS
-from misinfo_cli.text.copies import copy_groups
 from misinfo_cli.text.language import UNKNOWN
 from misinfo_cli.text.words import tokenize
 
@@ -50,6 +49,8 @@ class Inspection:
 
 def inspect_posts(stream: PostStream) -> Inspection:
     """Check posts. Duplicates are counted, and then left out as a study leaves them out."""
+    from misinfo_cli.text.copies import copy_groups  # it loads SciPy, which `convert` does without
+
     read, texts, hint = _read(stream)
     written = read[~(texts.str.isspace() | (texts == ""))[read["text"]]]
     conflicts = _conflicts(written[written["label"] != ""], texts)

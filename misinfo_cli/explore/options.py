@@ -1,10 +1,17 @@
 """The options of the commands that need no labels."""
 
-from typing import Annotated, TypedDict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
-from misinfo_cli.core.options import OUTPUT, Flag, Hashtags, Names, NetworkName
+from misinfo_cli.core.options import OUTPUT, Flag, Hashtags, Names, NetworkName, PathLike
 
 CLAIMS = "Claims and matching"
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: A path, a table in memory, or the claims themselves.
+type ClaimsInput = PathLike | pd.DataFrame | Sequence[str]
 
 TOP, MATCH_THRESHOLD, HASHTAG_THRESHOLD = 1, 0.5, 100
 

@@ -21,6 +21,9 @@ from misinfo_cli.core.options import (
 
 CHOOSING, METHOD = "Which crimes to count", "Method"
 
+#: How many weeks after an event are counted.
+WEEKS_AFTER = 26
+
 StepOption = Annotated[Literal["day", "week", "month"], Flag(METHOD, "", "The period to count in.")]
 ProtocolOption = Annotated[
     Literal["sound", "paper"], Flag(METHOD, "", "paper is the published method, which flatters.")

@@ -11,9 +11,9 @@ import pandas as pd
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.core.options import Inputs, as_names, given_options
 from misinfo_cli.explore.claims.matcher import Matcher
-from misinfo_cli.explore.claims.reading import ClaimsInput, read_claims
+from misinfo_cli.explore.claims.reading import read_claims
 from misinfo_cli.explore.claims.totals import MatchCounts, MatchSummary
-from misinfo_cli.explore.options import MATCH_THRESHOLD, TOP, MatchOptions
+from misinfo_cli.explore.options import MATCH_THRESHOLD, TOP, ClaimsInput, MatchOptions
 from misinfo_cli.io.posts.duplicates import DUPLICATE
 from misinfo_cli.io.posts.periods import period_named
 from misinfo_cli.io.posts.reading import Reading

@@ -11,8 +11,9 @@ from pathlib import PurePath
 import pandas as pd
 
 from misinfo_cli.core.errors import InputError
-from misinfo_cli.core.options import Names, PathLike
+from misinfo_cli.core.options import Names
 from misinfo_cli.explore.claims.claim_review import claim_reviews
+from misinfo_cli.explore.options import ClaimsInput
 from misinfo_cli.io.files.sources import Source
 from misinfo_cli.io.files.unpacking import find_sources
 from misinfo_cli.io.tables import records
@@ -25,8 +26,6 @@ from misinfo_cli.text.entities import unescape
 
 log = logging.getLogger(__name__)
 
-#: A path, a table in memory, or the claims themselves.
-type ClaimsInput = PathLike | pd.DataFrame | Sequence[str]
 
 _ID = ("claim_id", "vclaim_id", "id")
 _TITLE = ("title", "headline", "name")

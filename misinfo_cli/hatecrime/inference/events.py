@@ -22,10 +22,11 @@ from misinfo_cli.hatecrime.crimes.unreported import warn_zero_runs, without_sile
 from misinfo_cli.hatecrime.inference.baseline import seasons
 from misinfo_cli.hatecrime.inference.regression import dispersions, poisson_fits
 from misinfo_cli.hatecrime.inputs import Span, excluded
+from misinfo_cli.hatecrime.options import WEEKS_AFTER
 from misinfo_cli.hatecrime.steps import PER_YEAR, Step, describe_span, step_of
 from misinfo_cli.io.tables.values import parse_day
 
-YEARS_BEFORE, WEEKS_AFTER, HARMONICS = 3, 26, 2
+YEARS_BEFORE, HARMONICS = 3, 2
 
 _FEWEST_INCIDENTS = 10
 #: A short series has few placebo dates. It starts from the spread of z in the states' real counts,

@@ -14,7 +14,7 @@ from misinfo_cli.core.wording import counted, first_few
 from misinfo_cli.io.files.scratch import Spool
 from misinfo_cli.io.labels import agreement
 from misinfo_cli.io.labels.coders import coder_names, short_names
-from misinfo_cli.io.labels.matching import LabelFile, Match, PostKeys
+from misinfo_cli.io.labels.matching import LabelFile, Match, PostKeys, among
 from misinfo_cli.io.labels.reader import FINAL
 from misinfo_cli.io.labels.spelling import tidy
 from misinfo_cli.io.tables import names
@@ -186,7 +186,7 @@ def _labels_of(posts: pd.DataFrame, units: pd.DataFrame) -> pd.DataFrame:
     places = np.full(len(posts), -1)
     for of_authors, column in ((True, "user"), (False, "id")):
         known = units[column][units["of_author"] == of_authors]
-        rows = np.flatnonzero(posts[column].isin(known))
+        rows = np.flatnonzero(among(posts[column], known))
         found = units.index.get_indexer(_unit_numbers(posts.iloc[rows], of_authors))
         places[rows] = np.where(found >= 0, found, places[rows])
     blanks = {"label": "", TWO_LABELS: False} | ({"chosen": ""} if "chosen" in units else {})

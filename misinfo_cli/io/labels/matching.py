@@ -10,13 +10,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.labels.spelling import as_key, is_damaged
 from misinfo_cli.io.tables import names
 from misinfo_cli.io.tables.columns import find_column, plain, require_column
 from misinfo_cli.io.tables.profile import Column
+from misinfo_cli.io.tables.values import as_text
 from misinfo_cli.text.words import tokenize
 
 log = logging.getLogger(__name__)
@@ -42,7 +45,7 @@ class PostKeys:
         if column not in self._keys:
             is_text = column in ("text", "original_text")
             self._keys[column] = (_folded if is_text else as_key)(self.posts[column].astype("str"))
-        found = self._keys[column].isin(wanted)
+        found = wanted.get_indexer(self._keys[column].astype(object)) >= 0
         hits = self.posts.loc[found, self.posts.columns.intersection(_SHOWN)]
         return hits.reindex(columns=_SHOWN, fill_value="").assign(key=self._keys[column][found])
 
@@ -69,10 +72,10 @@ class _Route:
         none = pd.DataFrame(columns=[*_SHOWN, "key"], dtype="str")
         return pd.concat([none, *self._hits]).drop_duplicates(self._distinct)
 
-    @property
+    @cached_property
     def rows(self) -> pd.Index:
         """The rows whose key was found."""
-        return self.keys.index[self.keys.isin(self.hits["key"])].unique()
+        return self.keys.index[among(self.keys, self.hits["key"])].unique()
 
     @property
     def _distinct(self) -> list[str]:
@@ -81,7 +84,7 @@ class _Route:
     @cached_property
     def _wanted(self) -> pd.Index:
         keys = self.keys if self.kind == "text" else self.keys[~is_damaged(self.keys)]
-        return pd.Index(keys.unique())
+        return pd.Index(keys.unique(), dtype=object)
 
 
 @dataclass(frozen=True)
@@ -183,13 +186,13 @@ class LabelFile:
     def _checked(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """Add whether a row has its post's text (`same`), or surely another's (`against`)."""
         own = self._texts.loc[pairs["row"]].set_axis(pairs.index)
-        found = self._by_text.hits.set_index(["key", "id", "text"]).index
-        same = pd.MultiIndex.from_arrays([own, pairs["id"], pairs["text"]]).isin(found)
+        found = self._by_text.hits.rename(columns={"key": "own"})[["own", "id", "text"]]
+        same = pairs.assign(own=own).merge(found, how="left", indicator=True)["_merge"] == "both"
         # Of several posts with one id, the text tells which is meant.
         pairs = pairs.assign(same=same, own=own)
         pairs = pairs[pairs["same"] | ~pairs["row"].isin(pairs["row"][same])]
         differing = pairs[~pairs["same"] & (pairs["own"] != "") & (pairs["text"] != "")]
-        elsewhere = differing["own"].isin(self._by_text.hits["key"])
+        elsewhere = among(differing["own"], self._by_text.hits["key"])
         by_chance = differing["key"].str.fullmatch(_COUNTER) & (IS_POST in self.rows)
         against = [
             own not in text and (moved or (unsure and not _are_similar(own, text)))
@@ -224,7 +227,7 @@ class LabelFile:
         )
         if plain(post) not in ("id", "idstr") or repeat:
             return [by_post]
-        counted = rows[post].isin(map(str, range(len(rows) + 1))).all()
+        counted = rows[post].str.fullmatch(r"[0-9]{1,8}").all()
         if users and counted and coded[post].agg(_counts_rows).all():
             return [by_user(users), by_post]
         return [by_user([post, *users]), by_post][:: 1 if authors_first else -1]
@@ -246,6 +249,11 @@ class LabelFile:
     def _keys(self, columns: Sequence[str]) -> pd.Series:
         keys = pd.concat(as_key(self.rows[name]) for name in columns)
         return keys[keys != ""]
+
+
+def among(values: pd.Series, wanted: pd.Series) -> np.ndarray:
+    """`values.isin(wanted)` for texts, without pandas' loop in Python over `wanted`."""
+    return pc.is_in(as_text(values), as_text(wanted)).to_numpy(zero_copy_only=False)
 
 
 def _weight(route: _Route, pairs: pd.DataFrame) -> float:
