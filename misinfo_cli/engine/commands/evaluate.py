@@ -70,9 +70,8 @@ def evaluate(loader: Loader, options: EvaluateOptions, seed: int) -> Evaluation:
     kind = loader.read(options.get("per_post"), options)
     if (fewer_posts or test_from) and loader.is_table:
         raise InputError("`fewer_posts=` and `test_from=` need posts, not a table of features.")
-    tested = (
-        None if test is None else Loader(study, test, loader.reading, keep=loader.keep, jobs=jobs)
-    )
+    reading = replace(loader.reading, disagreements=None)  # the sheet is of the input's posts
+    tested = None if test is None else Loader(study, test, reading, keep=loader.keep, jobs=jobs)
     if tested and (tested.read(kind == "post", options), tested.is_table) != (
         kind,
         loader.is_table,

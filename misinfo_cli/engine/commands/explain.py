@@ -36,7 +36,9 @@ _KINDS = {LINKS, MENTIONS, HASHTAGS, PUNCTUATION}
 
 def without_labels(reading: Reading | None) -> Reading:
     """Drop the options about labels, which are meant for the examples and not for the posts."""
-    return replace(reading or Reading(), labels=None, label_column=None, label_map=None)
+    return replace(
+        reading or Reading(), labels=None, label_column=None, label_map=None, disagreements=None
+    )
 
 
 class LabelledExamples:

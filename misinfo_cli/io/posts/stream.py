@@ -134,7 +134,7 @@ class PostStream:
                 posts.filter(["id", "text", "label", coder, "chosen"]) for posts in held
             )
             table = rows.fillna("").rename(columns={"text": TEXT})
-            join = LabelJoin([("The coders", table)], False, None, self.reading.disagreements)
+            join = LabelJoin([("The input", table)], False, None, self.reading.disagreements)
             yield from join.apply(held)
         elif self.reading.disagreements:
             raise InputError("`disagreements=` needs the coders' files. Give them with `labels=`.")

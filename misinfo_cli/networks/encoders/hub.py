@@ -34,6 +34,7 @@ _ENCODER_FILES = (
     "1_Pooling/config.json",
 )
 _TASK_HEAD = re.compile(rb'(?:ForSequenceClassification|ForConditionalGeneration|MTModel)"')
+_LONGEST_WAIT_SECONDS = 86_400
 
 
 def revision(model: str) -> str | None:
@@ -173,6 +174,8 @@ def _hub_errors(model: str, revision: str | None = None) -> Iterator[None]:
     from huggingface_hub import constants, errors, utils
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # in case the caller imported it before this package
+    # Some set this to years, to mean no limit. The HTTP client overflows beyond 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     was_silent = utils.are_progress_bars_disabled()
     utils.disable_progress_bars()
     try:

@@ -96,3 +96,10 @@ def test_a_new_download_keeps_the_keys_of_cached_results(repository):
 def test_offline_an_encoder_is_told_apart_from_a_method_that_needs_none():
     with pytest.raises(TryLaterError, match='method="ngrams"'):
         hub.revision("other/model")
+
+
+def test_a_timeout_of_years_is_cut_to_what_a_socket_can_wait(monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    with pytest.raises(TryLaterError):
+        hub.fetch("some/model")
+    assert huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT * 1000 < 2**31
