@@ -83,6 +83,7 @@ class LabelJoin:
             # Tables in memory all have one name.
             is_shared = sum(name == other for other, _ in self.tables) > 1
             coders = coder_names(f"{name} {number}" if is_shared else name, table)
+            coders = coders.mask(table[FINAL] != "", FINAL) if FINAL in table else coders
             rows = table.assign(label=labels, coder=coders)
             rows = rows[rows["label"] != ""].reset_index(drop=True)
             if len(rows):
@@ -125,7 +126,7 @@ def _votes(matches: Mapping[LabelFile, Match]) -> pd.DataFrame:
     """A row for each `unit` and `coder`. A coder's later label replaces their earlier one."""
     parts = []
     for number, (file, match) in enumerate(matches.items()):
-        rows = file.rows[["label", "vote", "coder"]].assign(final=FINAL in file.rows)
+        rows = file.rows[["label", "vote", "coder"]].assign(final=file.rows["coder"] == FINAL)
         if chosen := find_column(file.rows.columns, ["chosen"]):
             rows["chosen"] = file.rows[chosen].str.strip()
         pairs = match.pairs.reset_index(drop=True)
@@ -208,7 +209,7 @@ def _write_disagreements(votes: pd.DataFrame, units: pd.DataFrame, path: Path) -
     sheet = pd.DataFrame(
         {
             "id": disputed["id"].mask(disputed["of_author"], disputed["user"]),
-            names.FINAL_LABEL: "",
+            names.FINAL_LABEL[0]: "",
             # An author's post is only an example, as in the sheets of `sample`.
             "text": disputed["text"].mask(disputed["of_author"], "• " + disputed["text"]),
             "majority": disputed["label"],
@@ -216,6 +217,6 @@ def _write_disagreements(votes: pd.DataFrame, units: pd.DataFrame, path: Path) -
     )
     write_table(sheet.join(by_coder).fillna("").reset_index(drop=True), path)
     log.info(
-        f"{path} has {counted(len(sheet), 'disagreement')}. Fill in {names.FINAL_LABEL}, and give "
+        f"{path} has {counted(len(sheet), 'disagreement')}. Fill in final_label, and give "
         "it with the other `labels=`."
     )

@@ -39,7 +39,8 @@ def read_labelled(
     inputs: Inputs, column: str | None = None, usual: Sequence[str] = names.LABEL
 ) -> pd.DataFrame:
     """Tables of labels, with or without a header, or PAN's files. The labels are in `label`."""
-    return pd.concat(table for _, table in label_tables(inputs, column, usual)).fillna("")
+    table = pd.concat(table for _, table in label_tables(inputs, column, usual)).fillna("")
+    return table[table[FINAL] == ""] if FINAL in table else table
 
 
 def label_tables(
@@ -53,7 +54,7 @@ def label_tables(
     A table with a column for each coder becomes one with a row for each label, and `coder`.
     """
     corpus, tables = pan.Corpus(), []
-    wanted = [*([str(column), *as_names(str(column))] if column else usual), names.FINAL_LABEL]
+    wanted = [*([str(column), *as_names(str(column))] if column else usual), *names.FINAL_LABEL]
     carried = set(map(plain, (*wanted, *names.CODER, "label", "chosen")))
     adapt = partial(exports.records_in, context=exports.Context(), carried=carried)
     for item in listed(inputs):
@@ -75,13 +76,34 @@ def label_tables(
     return tables
 
 
+def without_overruled(table: pd.DataFrame) -> pd.DataFrame:
+    """One of `label_tables`, in which a row of the file has only its final label, if it has one."""
+    if FINAL not in table:
+        return table
+    is_final, is_filled = table[FINAL] != "", table["label"].str.strip() != ""
+    overruled = table.index.isin(table.index[is_final & is_filled])
+    return table[is_final == overruled].sort_index(kind="stable")
+
+
 def _with_label(
     table: pd.DataFrame, column: ColumnName | None, usual: Sequence[str], where: str
 ) -> pd.DataFrame:
-    given = column and choose_column(table.columns, column)
-    if not given and (final := find_column(table.columns, [names.FINAL_LABEL])):
-        return table.assign(label=table[final], **{FINAL: "yes"})
+    """The table's labels, followed by any that overrule them."""
+    if not (final := find_column(table.columns, names.FINAL_LABEL)) or final == column:
+        return _with_coded_label(table, column, usual, where)
+    coded, settled = table.drop(columns=final), table.assign(label=table[final], **{FINAL: "yes"})
+    # A sheet of disagreements only shows the coders' labels, which their own files give.
+    has_own = find_column(coded.columns, [str(column), *usual]) or _coder_columns(coded)[1:]
+    if "majority" in table or not has_own:
+        return settled
+    return pd.concat([_with_coded_label(coded, column, usual, where), settled]).fillna("")
+
+
+def _with_coded_label(
+    table: pd.DataFrame, column: ColumnName | None, usual: Sequence[str], where: str
+) -> pd.DataFrame:
     if column:
+        given = choose_column(table.columns, column)
         coders = [choose_column(table.columns, name) for name in as_names(str(column))]
         if not given and len(coders) > 1 and all(coders):
             return _by_coder(table, list(filter(None, coders)))

@@ -11,7 +11,7 @@ from misinfo_cli.core.options import Inputs
 from misinfo_cli.io.files.scratch import Spool
 from misinfo_cli.io.labels.join import TWO_LABELS, LabelJoin
 from misinfo_cli.io.labels.matching import IS_POST, TEXT
-from misinfo_cli.io.labels.reader import label_tables
+from misinfo_cli.io.labels.reader import label_tables, without_overruled
 from misinfo_cli.io.labels.spelling import Spellings, check_label_map, tidy
 from misinfo_cli.io.posts.batches import Batch, read_cells, roles_of
 from misinfo_cli.io.posts.conversion import Conversion, post_texts
@@ -89,6 +89,7 @@ def read_truth(inputs: Inputs, reading: Reading | None = None) -> pd.DataFrame:
     """As `labels.read_labelled`. Where the rows are posts, `id` is what `read_posts` gives them."""
     reading, ids = reading or Reading(), DerivedIds()
     tables = label_tables(inputs, reading.label_column, sheet=reading.sheet)
+    tables = [(name, without_overruled(table)) for name, table in tables]
     return pd.concat(_with_ids(name, table, reading, ids) for name, table in tables).fillna("")
 
 

@@ -44,7 +44,7 @@ POST_TYPE = ("tweet_type", "post_type", "type", "engagement_type")
 HASHTAGS = ("hashtags", "entities.hashtags", "hashtag_names")
 LABEL = ("label", "class", "target", "truth", "verdict", "labels", "is_fake")
 #: The column of labels that overrule the coders'.
-FINAL_LABEL = "final_label"
+FINAL_LABEL = ("final_label", "adjudicated_label", "consensus_label")
 CODER: ColumnTitles = (
     "coder",
     "coder_id",

@@ -13,6 +13,7 @@ from misinfo_cli import api
 from misinfo_cli.core.errors import InputError
 from misinfo_cli.io.labels.agreement import alpha_interval
 from misinfo_cli.io.labels.spelling import tidy
+from misinfo_cli.io.posts.table import read_truth
 from misinfo_cli.io.tables.output import write_table
 from misinfo_cli.io.tables.reader import read_table
 from misinfo_cli.studies.synthetic import event_posts
@@ -263,3 +264,11 @@ def test_early_doccano_names_its_coder_user(lines, save):
     records = rows.assign(annotations=[[{"label": n, "user": 1}] for n in [15, 17] * 2])
     assert labels(table) == labels(lines(records.to_dict("records"))) == "15 17 15 17"
     assert set(api.convert_posts(table)["user"]) == {""}
+
+
+def test_a_final_label_overrules_only_where_it_is_given():
+    final = {"Final Label": ["", "b", "", ""]}
+    wide = POSTS[["id"]].assign(**{"Coder 1": [*"aaba"], "Coder 2": [*"abbb"]}, **final)
+    assert labels(wide) == "a b b -"
+    assert labels(sheet("a a b a", **final)) == "a b b a"
+    assert read_truth(sheet("a a b a", **final))["label"].tolist() == [*"abba"]
