@@ -72,6 +72,7 @@ TABLE_FORMATS: dict[Callable[[pd.DataFrame], pd.DataFrame], tuple[str, ...]] = {
     twitter.rtweet_csv: ("status_id screen_name text is_retweet",),
     twitter.academictwitter_csv: ("text sourcetweet_type sourcetweet_text",),
     twitter.twint_csv: ("date time timezone username tweet",),
+    labelling.label_studio_csv: ("annotation_id annotator created_at lead_time",),
     labelling.old_doccano_csv: ("annotation_approver label user",),
     bluesky.minet_csv: ("uri user_did text repost_by_user_did",),
     meta.crowdtangle_csv: ("User_Name Post_Created URL", "User_Name Followers_at_Posting URL"),

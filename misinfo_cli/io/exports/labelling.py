@@ -39,6 +39,11 @@ def label_studio(task: Record, context: Context) -> Iterator[Record]:
         yield data | {"annotator": coder} | {_ANSWER + n: each for n, each in answers.items()}
 
 
+def label_studio_csv(cells: pd.DataFrame) -> pd.DataFrame:
+    """Its `created_at` is when the label was given, and not when the post was written."""
+    return cells.rename(columns={"created_at": "annotation_created_at"})
+
+
 def old_doccano(example: Record, context: Context) -> Iterator[Record]:
     """Early versions of doccano list each user's labels, and give a label as its number."""
     by_user: defaultdict[Any, list[Any]] = defaultdict(list)

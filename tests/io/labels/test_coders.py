@@ -126,7 +126,9 @@ def test_label_studios_tasks(lines, caplog):
 
 def test_label_studios_table_with_its_own_name_for_the_labels():
     table = pd.DataFrame({"annotation_id": range(4), "annotator": 1, "id": range(670, 674)})
-    assert labels(table.assign(stance=[*"abab"], text=TEXTS)) == "a b a b"
+    table = table.assign(created_at="2024-05-01", lead_time=2.5, stance=[*"abab"], text=TEXTS)
+    assert labels(table) == "a b a b"
+    assert api.convert_posts(table)["time"].isna().all()
 
 
 def test_user_1_of_two_installations_is_two_coders(lines):
