@@ -103,9 +103,9 @@ def run(command, folder):
 )
 def test_commands_run(page, desk, tmp_path):
     shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
-    scripts = [
-        f"python -c {shlex.quote(code)}" for code in blocks(page, "python") if "(X" not in code
-    ]
+    # The recipe for a command is a piece of the source, which test_layout.py runs in its place.
+    programs = [] if page.name == "CONTRIBUTING.md" else blocks(page, "python")
+    scripts = [f"python -c {shlex.quote(code)}" for code in programs if "(X" not in code]
     for command in [*commands(page), *scripts]:
         if not NOT_RUN.search(command):
             done = run(command, tmp_path)

@@ -67,7 +67,7 @@ def test_rank_accounts(run):
     assert ranked["probability"].is_monotonic_decreasing
     new = ranked[ranked["label"].isna()].merge(labels, left_on="handle", right_on="user")
     assert new["label_y"][:3].tolist() == ["conspiracy"] * 3
-    assert pd.read_excel("reasons.xlsx")["id"].nunique() == 50
+    assert pd.read_excel("reasons.xlsx", engine="openpyxl")["id"].nunique() == 50
 
 
 def test_pan_submission(run):

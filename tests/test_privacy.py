@@ -34,7 +34,8 @@ MAIN = [
 OTHERS = [
     "hkfake clouds posts.csv -o clouds.png",
     "hkfake evaluate posts.csv --method paper --folds 2 --report page.html",
-    "hkfake estimate posts.model posts.csv",
+    "hkfake train posts.csv --method ngrams -o ngrams.model",
+    "hkfake estimate ngrams.model posts.csv",
     "hatecrime models crimes.csv",
     *(["hatecrime models crimes.csv --engine keras"] if find_spec("tensorflow") else []),
 ]
@@ -42,7 +43,7 @@ OTHERS = [
 
 @pytest.mark.parametrize(
     "commands",
-    [MAIN, pytest.param(MAIN[3:4] + OTHERS, marks=pytest.mark.slow)],
+    [MAIN, pytest.param(OTHERS, marks=pytest.mark.slow)],
     ids=["main", "others"],
 )
 def test_with_a_fresh_home_and_no_network(commands, tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 from misinfo_cli.core.missing import MISSING
 from misinfo_cli.io.exports.post import Context, Record, dig, post
 from misinfo_cli.io.tables.records import ASSIGNED
-from misinfo_cli.io.tables.zones import SHARED, zone_named
+from misinfo_cli.io.tables.values import SHARED, zone_named
 from misinfo_cli.text.entities import unescape
 
 _V1_TIME = "%a %b %d %H:%M:%S %z %Y"

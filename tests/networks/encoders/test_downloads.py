@@ -14,8 +14,8 @@ from misinfo_cli.studies.synthetic import event_posts
 
 pytestmark = pytest.mark.slow
 EMBED = """
-from misinfo_cli.networks import encoder, hub
-print(encoder.embed(["many words in a long post " * 80], model=hub.ENCODER_MODEL, truncate=True))
+from misinfo_cli.networks.encoders import embeddings, hub
+print(embeddings.embed(["many words in a long post " * 80], model=hub.ENCODER_MODEL, truncate=True))
 """
 
 
